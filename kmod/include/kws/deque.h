@@ -1,0 +1,94 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Private: the layout and the owner's end of a bounded Chase-Lev deque. The
+ * thieves' end is in deque/chase_lev.h.
+ *
+ *      top                       bottom
+ *       v                          v
+ *     [ oldest |   ...   | newest ]
+ *     thieves: CAS top+1   owner: push and pop
+ *
+ * Both indices run freely and wrap, so only their difference means anything.
+ * A thief's CAS could be fooled only if top came all the way round while that
+ * thief stood between two instructions.
+ *
+ * Barrier partners:
+ * PUBLISH  push's release of bottom; a thief's acquire of it. The thief sees
+ *          the slot and the task behind it.
+ * REUSE    a thief's CAS on top; push's acquire of it. The thief has read a
+ *          slot before the owner overwrites it.
+ * CLAIM    pop's barrier between writing bottom and reading top; a thief's
+ *          between reading top and reading bottom. They cannot both think that
+ *          the last element is theirs without meeting at the CAS.
+ */
+#ifndef KWS_DEQUE_H
+#define KWS_DEQUE_H
+
+#include <linux/atomic.h>
+#include <linux/cache.h>
+#include <linux/compiler.h>
+#include <linux/types.h>
+
+#define KWS_DEQUE_SLOTS 256
+
+struct kws_deque_slot {
+	void *item;
+	void *tag;	/* lets a thief choose without touching the item */
+};
+
+struct kws_deque {
+	unsigned long top ____cacheline_aligned_in_smp;		/* changed only by CAS */
+	unsigned long bottom ____cacheline_aligned_in_smp;	/* written by the owner */
+	unsigned long mask;					/* capacity - 1; constant */
+	struct kws_deque_slot slots[KWS_DEQUE_SLOTS];		/* written by the owner */
+};
+
+/* Exact for the owner but for steals in flight; a hint for anyone else. */
+static __always_inline long kws_deque_size(const struct kws_deque *deque)
+{
+	return (long)(READ_ONCE(deque->bottom) - READ_ONCE(deque->top));
+}
+
+/* Return: 0 if the deque is full; else its apparent size, which is at least 1. */
+static __always_inline unsigned long kws_deque_push(struct kws_deque *deque, void *item, void *tag)
+{
+	unsigned long bottom = deque->bottom, mask = deque->mask;
+	struct kws_deque_slot *slot = &deque->slots[bottom & mask];
+	long older;
+
+	/* REUSE: pairs with the CAS in kws_deque_take(). */
+	if (unlikely(bottom - smp_load_acquire(&deque->top) > mask))
+		return 0;
+	WRITE_ONCE(slot->item, item);
+	WRITE_ONCE(slot->tag, tag);
+	/* PUBLISH: pairs with the acquire of bottom in kws_deque_peek(). */
+	smp_store_release(&deque->bottom, bottom + 1);
+	/* Read top again: if we were preempted above, thieves may have emptied the deque. */
+	barrier();
+	older = (long)(bottom - READ_ONCE(deque->top));
+	return older > 0 ? older + 1 : 1;
+}
+
+/* The slot that the next pop would take. Stale if the deque is empty. */
+static __always_inline struct kws_deque_slot *kws_deque_newest(struct kws_deque *deque)
+{
+	return &deque->slots[(deque->bottom - 1) & deque->mask];
+}
+
+/* Return: whether the owner got the newest element back. */
+static __always_inline bool kws_deque_pop(struct kws_deque *deque)
+{
+	unsigned long bottom = deque->bottom - 1, top;
+	bool won;
+
+	/* CLAIM: pairs with the smp_mb() in kws_deque_peek(). */
+	smp_store_mb(deque->bottom, bottom);
+	top = READ_ONCE(deque->top);
+	if (likely((long)(bottom - top) > 0))
+		return true;
+	won = top == bottom && cmpxchg(&deque->top, top, top + 1) == top;
+	WRITE_ONCE(deque->bottom, bottom + 1);
+	return won;
+}
+
+#endif

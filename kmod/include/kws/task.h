@@ -1,0 +1,176 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What a body can do: fork, join, call, spawn, and look for errors. */
+#ifndef KWS_TASK_H
+#define KWS_TASK_H
+
+#include <linux/sched.h>
+
+#include <kws/deque.h>
+#include <kws/types.h>
+
+/* Every body starts with at least this many bytes of stack. */
+#define KWS_STACK_RESERVE (THREAD_SIZE / 8 * 3)
+/* Nested bodies whose frames add up to no more than this never get -EOVERFLOW. */
+#define KWS_STACK_BUDGET (THREAD_SIZE / 8 * 3)
+
+/* Private. Only the thread that runs under it writes it, apart from the deque's top. */
+struct kws_ctx {
+	struct kws_deque forks;
+	struct kws_job *job;
+	unsigned long stack_limit;
+	unsigned long tasks;
+	unsigned int slot;
+#ifdef CONFIG_DEBUG_ATOMIC_SLEEP
+	unsigned int unjoined;
+#endif
+};
+
+/* A forked task's state is one of these, or the address of its thief. */
+#define __KWS_QUEUED	0UL	/* in the deque, or stolen an instant ago */
+#define __KWS_UNQUEUED	1UL	/* the deque was full: it runs at its join */
+#define __KWS_DONE	2UL	/* its thief has finished with it */
+
+void __kws_forked(struct kws_ctx *ctx, struct kws_task *task, bool queued);
+int __kws_join(struct kws_ctx *ctx, struct kws_task *task);
+int __kws_check(struct kws_ctx *ctx);
+int __kws_outer_error(struct kws_job *job);
+
+#ifdef CONFIG_DEBUG_ATOMIC_SLEEP
+void __kws_debug_fork(struct kws_ctx *ctx, struct kws_task *task);
+void __kws_debug_join(struct kws_ctx *ctx, struct kws_task *task, kws_fn fn);
+void __kws_debug_returned(struct kws_ctx *ctx, unsigned int unjoined, kws_fn fn);
+#else
+static inline void __kws_debug_fork(struct kws_ctx *ctx, struct kws_task *task) {}
+static inline void __kws_debug_join(struct kws_ctx *ctx, struct kws_task *task, kws_fn fn) {}
+#endif
+
+static __always_inline unsigned long __kws_stack_pointer(void)
+{
+#ifdef CONFIG_ARCH_HAS_CURRENT_STACK_POINTER
+	return current_stack_pointer;
+#else
+	return (unsigned long)__builtin_frame_address(0);
+#endif
+}
+
+static __always_inline int __kws_invoke(struct kws_ctx *ctx, struct kws_task *task, kws_fn fn)
+{
+#ifdef CONFIG_DEBUG_ATOMIC_SLEEP
+	unsigned int unjoined = ctx->unjoined;
+	int ret = fn(ctx, task);
+
+	__kws_debug_returned(ctx, unjoined, fn);
+	return ret;
+#else
+	return fn(ctx, task);
+#endif
+}
+
+/**
+ * kws_call() - run a body here and now, behind the stack guard
+ * @ctx: the calling body's context
+ * @task: passed to @fn
+ * @fn: the body
+ *
+ * Use this for the branch that is not forked: recursion through plain calls
+ * has no guard.
+ *
+ * Context: A body. May sleep.
+ * Return: What @fn returns; or, without calling it, the error of a failed or
+ * cancelled job. A short stack fails the job with -EOVERFLOW.
+ */
+static __always_inline int __must_check kws_call(struct kws_ctx *ctx, struct kws_task *task,
+						 kws_fn fn)
+{
+	if (unlikely(__kws_stack_pointer() < ctx->stack_limit || READ_ONCE(ctx->job->error) ||
+		     need_resched())) {
+		int err = __kws_check(ctx);
+
+		if (err)
+			return err;
+	}
+	return __kws_invoke(ctx, task, fn);
+}
+
+/**
+ * kws_fork() - let another CPU run a task until kws_join()
+ * @ctx: the calling body's context
+ * @task: must stay valid until the join; the stack will do
+ * @fn: the task's body
+ *
+ * A body must join every task that it forks, newest first, on error paths too.
+ * The task may not start before the join, so nothing else may wait for it.
+ *
+ * Context: A body. Does not sleep, allocate or fail.
+ */
+static __always_inline void kws_fork(struct kws_ctx *ctx, struct kws_task *task, kws_fn fn)
+{
+	unsigned long size;
+
+	task->fn = fn;
+	task->state = __KWS_QUEUED;
+	__kws_debug_fork(ctx, task);
+	size = kws_deque_push(&ctx->forks, task, ctx->job);
+	if (unlikely(size <= 1))
+		__kws_forked(ctx, task, size);
+}
+
+/**
+ * kws_join() - finish the newest forked task
+ * @ctx: the calling body's context
+ * @task: as given to kws_fork()
+ * @fn: as given to kws_fork(); naming it again makes the usual case a direct call
+ *
+ * Runs the task here unless it was stolen. If it was, the caller works on the
+ * task's descendants until it is done. Afterwards kws does not touch @task.
+ *
+ * Context: A body. May sleep.
+ * Return: As kws_call(). An error from @fn goes to the caller alone; it fails
+ * the job only if it is passed up to the root.
+ */
+static __always_inline int __must_check kws_join(struct kws_ctx *ctx, struct kws_task *task,
+						 kws_fn fn)
+{
+	__kws_debug_join(ctx, task, fn);
+	if (unlikely(READ_ONCE(task->state) != __KWS_QUEUED || !kws_deque_pop(&ctx->forks)))
+		return __kws_join(ctx, task);
+	WRITE_ONCE(ctx->tasks, ctx->tasks + 1);
+	return kws_call(ctx, task, fn);
+}
+
+int __must_check kws_spawn(struct kws_ctx *ctx, struct kws_task *task, kws_fn fn);
+void kws_fail(struct kws_ctx *ctx, int error);
+
+/**
+ * kws_error() - should this body give up?
+ * @ctx: the calling body's context
+ *
+ * Context: A body. Does not sleep.
+ * Return: The job's first error; -ECANCELED if it was cancelled, or if it is
+ * nested in a job that has failed or was cancelled; else 0.
+ */
+static inline int kws_error(struct kws_ctx *ctx)
+{
+	struct kws_job *job = ctx->job;
+	int err = READ_ONCE(job->error);
+
+	return err || !job->outer ? err : __kws_outer_error(job);
+}
+
+/**
+ * kws_slot() - an index for scratch memory
+ * @ctx: the calling body's context
+ *
+ * No other thread has this slot while the body runs. The body's own thread may
+ * run other tasks within a join or a nested run, so scratch memory does not
+ * keep its contents across those.
+ *
+ * Context: A body.
+ * Return: A number below kws_queue_slots().
+ */
+static inline unsigned int kws_slot(const struct kws_ctx *ctx)
+{
+	return ctx->slot;
+}
+
+#endif

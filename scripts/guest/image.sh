@@ -1,0 +1,86 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Sourced by scripts/vm: fills the folder that becomes the guest's initramfs.
+
+# Kernel modules that guests need, where they are not built in.
+guest_modules=(virtio_pci virtio_console virtio_blk ext4 crc32c_generic crc32c-intel
+	sha256_generic sha512_generic)
+
+# image_libraries ROOT PATH: copy what the programs at or under PATH link to.
+image_libraries() {
+	local library
+	find -L "$2" -type f -perm -u+x -exec ldd {} + 2>/dev/null |
+		sed -n 's|^\t\(.* => \)\?\(/.*\) (0x.*|\2|p' | sort -u |
+		while read -r library; do
+			install -D "$library" "$1$library"
+		done || true
+}
+
+# image_program ROOT PROGRAM FOLDER
+image_program() {
+	install -D "$2" "$1$3/${2##*/}"
+	image_libraries "$1" "$2"
+}
+
+# unpacked_modules KERNEL: print a folder with guest_modules and all that they
+# need, decompressed for busybox. Made once for each list.
+unpacked_modules() (
+	local kernel=$1 dir name file wanted=("${guest_modules[@]}")
+	dir=$kernel/guest-modules-$(echo "${guest_modules[*]}" | cksum | cut -d' ' -f1)
+	lock "$dir.lock"
+	if [ ! -d "$dir" ]; then
+		mkdir -p "$dir.new"
+		while [ -e "$kernel/modules" ] && [ ${#wanted[@]} -gt 0 ]; do
+			name=${wanted[0]}
+			wanted=("${wanted[@]:1}")
+			file=$(find "$kernel/modules/kernel" -name "${name//[-_]/[-_]}.ko*" -print -quit)
+			[ -n "$file" ] || continue
+			case $file in
+			*.xz) xz -dc "$file" ;;
+			*.zst) zstd -dc "$file" ;;
+			*.gz) gzip -dc "$file" ;;
+			*) cat "$file" ;;
+			esac >"$dir.new/$name.ko"
+			for name in $(modinfo -F depends "$file" | tr , ' '); do
+				wanted+=("$name")
+			done
+		done
+		mv "$dir.new" "$dir"
+	fi
+	echo "$dir"
+)
+
+# image_modules ROOT KERNEL BUILD: the kernel's modules and ours, findable by modprobe.
+image_modules() {
+	local root=$1 kernel=$2 build=$3 release dir module
+	release=$(sed -n 's/.*UTS_RELEASE "\(.*\)"/\1/p' "$kernel/build/include/generated/utsrelease.h")
+	dir=$root/lib/modules/$release
+	mkdir -p "$dir"
+	cp -r "$(unpacked_modules "$kernel")" "$dir/kernel"
+	while read -r module; do
+		module=${module%.*}.ko
+		objcopy --strip-debug "$(cd "$build" && realpath "$module")" "$dir/${module##*/}"
+	done <"$build/modules.order"
+	touch "$dir"/modules.{order,builtin,builtin.modinfo}
+	depmod -b "$root" "$release"
+}
+
+# image_base ROOT
+image_base() {
+	mkdir -p "$1"/{dev,disk,etc,proc,run,sys,tmp,work}
+	chmod 755 "$1"
+	chmod 1777 "$1/work"
+	image_program "$1" "$(command -v busybox)" /bin
+	install "$top/scripts/guest/init" "$1/init"
+	printf '%s\n' root:x:0:0::/work:/bin/sh nobody:x:65534:65534::/tmp:/bin/sh >"$1/etc/passwd"
+	printf '%s\n' root:x:0: nogroup:x:65534: >"$1/etc/group"
+}
+
+# image_add ROOT PATH: put a file or folder in the working folder, under its base name.
+image_add() {
+	local name
+	name=$(basename "$(realpath -s -- "$2")")
+	[ ! -e "$1/work/$name" ] || die "two added paths are both named '$name'"
+	cp -RL --preserve=mode,timestamps -- "$2" "$1/work/$name"
+	image_libraries "$1" "$1/work/$name"
+}

@@ -1,0 +1,55 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Sourced by scripts/vm: the QEMU arguments that describe the guest's hardware.
+
+qemu=(qemu-system-x86_64 -nodefaults -no-user-config -nic none -display none -no-reboot)
+
+# accelerator IMAGE: print kvm or tcg. /dev/kvm can open and yet be unable to
+# run a guest, so try it once: a kernel without a root panics, and QEMU exits.
+accelerator() (
+	local answer=$cache/accelerator
+	lock "$answer.lock"
+	if [ ! -s "$answer" ]; then
+		say "checking whether KVM works here"
+		if [ -w /dev/kvm ] && timeout -s KILL 10 "${qemu[@]}" -accel kvm -cpu host -smp 2 -m 512 \
+			-kernel "$1" -append panic=-1 </dev/null >/dev/null 2>&1; then
+			echo kvm
+		else
+			echo tcg
+		fi >"$answer" 2>/dev/null
+	fi
+	cat "$answer"
+)
+
+# machine_processor kvm|tcg
+machine_processor() {
+	if [ "$1" = kvm ]; then
+		qemu+=(-accel kvm -cpu host)
+	else
+		# The Intel vendor gives each die its own L3. 5-level paging upsets KASAN under TCG.
+		qemu+=(-accel 'tcg,thread=multi' -cpu 'max,vendor=GenuineIntel,la57=off')
+	fi
+}
+
+# machine_topology CPUS NODES MEGABYTES: a socket for each node. Sockets with
+# enough CPUs get SMT pairs and two L3 caches, so that there are tiers to test.
+machine_topology() {
+	local cpus=$1 nodes=$2 share=$(($3 / $2)) each=$(($1 / $2)) threads=1 dies=1 node other
+	((each % 4)) || threads=2
+	((each % 8)) || dies=2
+	qemu+=(-m "$((share * nodes))M"
+		-smp "$cpus,sockets=$nodes,dies=$dies,cores=$((each / dies / threads)),threads=$threads")
+	((nodes > 1)) || return 0
+	for ((node = 0; node < nodes; node++)); do
+		qemu+=(-object "memory-backend-ram,id=ram$node,size=${share}M"
+			-numa "node,nodeid=$node,memdev=ram$node,cpus=$((node * each))-$((node * each + each - 1))")
+		for ((other = 0; other < node; other++)); do
+			qemu+=(-numa "dist,src=$other,dst=$node,val=$((16 + 4 * (node - other)))")
+		done
+	done
+}
+
+# machine_port NAME FILE: a one-way stream from the guest into FILE.
+machine_port() {
+	qemu+=(-chardev "file,id=$1,path=${2//,/,,}" -device "virtserialport,chardev=$1,name=$1")
+}
