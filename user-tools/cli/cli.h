@@ -1,0 +1,86 @@
+/* SPDX-License-Identifier: MIT */
+/* What the commands of the kws program share. */
+#ifndef KWS_CLI_H
+#define KWS_CLI_H
+
+#include <getopt.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include <json-c/json.h>
+
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+
+#define PRINTF_LIKE(string, first) __attribute__((format(printf, string, first)))
+
+/* Beside EXIT_SUCCESS and EXIT_FAILURE: the command line made no sense. */
+#define EXIT_USAGE 2
+
+/*
+ * Commands. argv[0] is the command's name and the result is the exit status.
+ * main() checks standard output afterwards, so a command need not.
+ */
+int cmd_bench(int argc, char **argv);
+int cmd_info(int argc, char **argv);
+int cmd_stats(int argc, char **argv);
+int cmd_sum(int argc, char **argv);
+int cmd_topo(int argc, char **argv);
+int cmd_verity(int argc, char **argv);
+
+/* report.c: messages on standard error. Arguments may hold any bytes. */
+
+/* Prints "kws: MESSAGE" and a newline, with control characters escaped. */
+void report(const char *format, ...) PRINTF_LIKE(1, 2);
+/* As report(), then points to the help of @command, or NULL. Returns EXIT_USAGE. */
+int usage_error(const char *command, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Says that @module is not loaded and how to load it. */
+void report_not_loaded(const char *module);
+bool module_loaded(const char *module);
+/* Flushes standard output. False if anything written to it so far was lost. */
+bool flush_output(void);
+/* Returns @status, or reports lost output and returns EXIT_FAILURE. */
+int finish_output(int status);
+/* Returns a freshly allocated @pointer, or ends the program if that is NULL. */
+void *must(void *pointer);
+
+/* options.c */
+
+/*
+ * getopt_long(), except that it reports a bad option itself and then returns
+ * '?'. @letters must begin with ':'.
+ */
+int next_option(int argc, char **argv, const char *letters, const struct option *options);
+/* Accepts decimal digits and nothing else. */
+bool parse_u64(const char *text, uint64_t *value);
+
+/* text.c */
+
+/* The length of the well-formed UTF-8 character at @text, or 0 if there is none. */
+size_t utf8_length(const char *text);
+/* Whether a terminal would show all of @text as it is, and obey none of it. */
+bool is_printable(const char *text);
+/* Writes @text with whatever is not printable as \n, \r, \t or \xHH. */
+void put_printable(FILE *stream, const char *text);
+
+/* json.c: json-c, ending the program when memory runs out. */
+
+struct json_object *json_new(void);
+/* A string. Bytes that are not UTF-8 become U+FFFD. */
+struct json_object *json_text(const char *text);
+/* These add to @object, or to an array if @key is NULL, and return what they added. */
+struct json_object *json_add(struct json_object *object, const char *key,
+			     struct json_object *value);
+struct json_object *json_add_object(struct json_object *object, const char *key);
+struct json_object *json_add_array(struct json_object *object, const char *key);
+void json_add_text(struct json_object *object, const char *key, const char *text);
+void json_add_u64(struct json_object *object, const char *key, uint64_t value);
+void json_add_bool(struct json_object *object, const char *key, bool value);
+/* Three decimals; null if @value is not finite. */
+void json_add_double(struct json_object *object, const char *key, double value);
+/* Prints @object as one line and frees it. */
+void json_print(struct json_object *object);
+
+#endif

@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: MIT
+/* The kws program: finds the command and runs it. */
+#include <string.h>
+
+#include "cli.h"
+
+#define VERSION "0.1.0"
+
+static const struct command {
+	const char *name;
+	int (*run)(int argc, char **argv);
+	const char *summary;
+} commands[] = {
+	{ "info", cmd_info, "show the modules, pools and operations" },
+};
+
+static int help(void)
+{
+	puts("usage: kws COMMAND [OPTION]... [ARGUMENT]...\n"
+	     "\n"
+	     "Use and inspect kws, the kernel's work-stealing executor.\n");
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		printf("  %-8s %s\n", commands[i].name, commands[i].summary);
+	puts("\n"
+	     "  -h, --help     show this help; 'kws COMMAND --help' shows a command's\n"
+	     "  -V, --version  show the version\n"
+	     "\n"
+	     "Examples:\n"
+	     "  kws sum *.iso >SHA256SUMS\n"
+	     "  kws sum -c SHA256SUMS\n"
+	     "  kws verity --hash-alg=sha512 app.apk\n"
+	     "  kws stats --json | jq .steals\n"
+	     "\n"
+	     "The exit status is 0 on success, 1 if anything failed, and 2 for a bad command line.");
+	return EXIT_SUCCESS;
+}
+
+static int run(int argc, char **argv)
+{
+	const char *name = argv[0];
+
+	if (!strcmp(name, "--help") || !strcmp(name, "-h"))
+		return help();
+	if (!strcmp(name, "--version") || !strcmp(name, "-V")) {
+		puts("kws " VERSION);
+		return EXIT_SUCCESS;
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		if (!strcmp(name, commands[i].name))
+			return commands[i].run(argc, argv);
+	return usage_error(NULL, "unknown %s '%s'", name[0] == '-' ? "option" : "command", name);
+}
+
+int main(int argc, char **argv)
+{
+	if (argc < 2)
+		return usage_error(NULL, "no command given");
+	return finish_output(run(argc - 1, argv + 1));
+}

@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: MIT
+/* Showing arbitrary bytes as text. This assumes UTF-8, whatever the locale. */
+#include "cli.h"
+
+size_t utf8_length(const char *text)
+{
+	static const uint32_t smallest[] = { [2] = 0x80, [3] = 0x800, [4] = 0x10000 };
+	const unsigned char *bytes = (const unsigned char *)text;
+	size_t length;
+	uint32_t code;
+
+	if (bytes[0] < 0x80)
+		return 1;
+	if (bytes[0] < 0xc0 || bytes[0] >= 0xf8)
+		return 0;
+	length = 2 + (bytes[0] >= 0xe0) + (bytes[0] >= 0xf0);
+	code = bytes[0] & (0x7f >> length);
+	for (size_t i = 1; i < length; i++) {
+		if ((bytes[i] & 0xc0) != 0x80)
+			return 0;
+		code = code << 6 | (bytes[i] & 0x3f);
+	}
+	if (code < smallest[length] || code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff))
+		return 0;
+	return length;
+}
+
+/* As utf8_length(), but 0 for the C0 and C1 controls and DEL too. */
+static size_t printable_length(const char *text)
+{
+	const unsigned char *bytes = (const unsigned char *)text;
+
+	if (bytes[0] < 0x20 || bytes[0] == 0x7f || (bytes[0] == 0xc2 && bytes[1] < 0xa0))
+		return 0;
+	return utf8_length(text);
+}
+
+static size_t printable_span(const char *text)
+{
+	size_t span = 0;
+
+	for (;;) {
+		size_t length = printable_length(text + span);
+
+		if (!length)
+			return span;
+		span += length;
+	}
+}
+
+bool is_printable(const char *text)
+{
+	return !text[printable_span(text)];
+}
+
+void put_printable(FILE *stream, const char *text)
+{
+	for (;; text++) {
+		size_t span = printable_span(text);
+
+		fwrite(text, 1, span, stream);
+		text += span;
+		if (!*text)
+			return;
+		if (*text == '\n')
+			fputs("\\n", stream);
+		else if (*text == '\r')
+			fputs("\\r", stream);
+		else if (*text == '\t')
+			fputs("\\t", stream);
+		else
+			fprintf(stream, "\\x%02x", (unsigned char)*text);
+	}
+}
