@@ -1,0 +1,250 @@
+/* SPDX-License-Identifier: GPL-2.0 WITH Linux-syscall-note OR MIT */
+#ifndef _UAPI_LINUX_KWS_H
+#define _UAPI_LINUX_KWS_H
+
+#include <linux/ioctl.h>
+#include <linux/types.h>
+
+/**
+ * DOC: The /dev/kws ABI
+ *
+ * Each ioctl takes a struct whose first field is its size. Structs grow only at
+ * the end. The kernel accepts a longer struct if the part that it does not know
+ * is zero, and takes the fields that an older caller lacks as zero. Layouts are
+ * the same for 32-bit and 64-bit callers.
+ *
+ * An errno has one meaning, whether a call returns it or an entry's status does:
+ *
+ * - ENOTTY: unknown ioctl.
+ * - E2BIG: the part of a struct that the kernel does not know is not zero.
+ * - EOPNOTSUPP: unknown flag or buffer type, or a reserved field is not zero.
+ * - EINVAL: a known field has a wrong value, or a struct is too short.
+ * - EMSGSIZE: a count or size is past a limit in &struct kws_info.
+ * - EOVERFLOW: the end of a range cannot be represented.
+ * - EFAULT: memory is not mapped, or lacks the access needed.
+ * - ENOENT: no such operation.
+ * - ESRCH: no such interrupted batch or open stream on this descriptor.
+ * - EBADF: a source descriptor is not open for reading.
+ * - EISDIR: a source is a directory.
+ * - ESPIPE: a source cannot be read in place. Read it and send it as a stream.
+ * - ENOSPC: the destination is too small.
+ * - ENOPKG: the kernel lacks an algorithm that the operation needs.
+ * - EAGAIN: the user has too many calls, interrupted batches or open streams.
+ * - EINTR: a signal interrupted the batch, which can be resumed.
+ * - ENOMEM: out of memory.
+ *
+ * Errors from reading a file, such as EIO, pass through to the entry.
+ */
+
+#define KWS_DEVICE_PATH "/dev/kws"
+
+/* The size of an operation's name, with its NUL. */
+#define KWS_OP_NAME_SIZE 32
+
+/* The longest output of a built-in digest. */
+#define KWS_MAX_DIGEST_SIZE 64
+
+/**
+ * struct kws_info - KWS_IOCTL_INFO: the device's limits, and the caller's use of them
+ * @size: in: sizeof(struct kws_info)
+ * @flags: in: zero
+ * @features: out: one bit for each later addition to this ABI; none so far
+ * @workers: out: online CPUs that run operations
+ * @max_batch_entries: out: the most entries in a batch
+ * @max_struct_size: out: the longest struct, entry or parameter block
+ * @window_bytes: out: the most input that an operation is given at once
+ * @max_user_handles: out: the most batches (running or interrupted) plus open
+ *                    streams that a user may have
+ * @max_user_entries: out: a user's batches share this many entries in flight.
+ *                    Past it each batch runs one entry at a time.
+ * @max_user_bytes: out: a user's batches share this many bytes of held pages.
+ *                  Past it each batch holds one window at a time.
+ * @user_handles: out: what the caller's user has now, on all descriptors
+ * @user_entries: out: likewise
+ * @user_bytes: out: likewise
+ */
+struct kws_info {
+	__u32 size;
+	__u32 flags;
+	__aligned_u64 features;
+	__u32 workers;
+	__u32 max_batch_entries;
+	__u32 max_struct_size;
+	__u32 window_bytes;
+	__u32 max_user_handles;
+	__u32 max_user_entries;
+	__aligned_u64 max_user_bytes;
+	__u32 user_handles;
+	__u32 user_entries;
+	__aligned_u64 user_bytes;
+};
+
+/* Describe the operation with the lowest id above the given one. Start from 0. */
+#define KWS_OP_INFO_NEXT (1U << 0)
+
+/**
+ * struct kws_op_info - KWS_IOCTL_OP_INFO: find an operation by name, or list them
+ * @size: in: sizeof(struct kws_op_info)
+ * @flags: in: 0 to look @name up, or %KWS_OP_INFO_NEXT
+ * @id: out, and in with %KWS_OP_INFO_NEXT: for &kws_entry.op; never 0. An
+ *      operation gets a new id each time that its module is loaded.
+ * @params_size: out: the size of its parameter block; 0 if it takes none
+ * @max_output: out: a destination of this size is always enough
+ * @name: out, and in without %KWS_OP_INFO_NEXT: of [a-z0-9_-], ended by a NUL
+ */
+struct kws_op_info {
+	__u32 size;
+	__u32 flags;
+	__u32 id;
+	__u32 params_size;
+	__aligned_u64 max_output;
+	char name[KWS_OP_NAME_SIZE];
+};
+
+/**
+ * enum kws_buffer_type - what a &struct kws_buffer names
+ * @KWS_BUFFER_NONE: no bytes; every other field is zero
+ * @KWS_BUFFER_MEMORY: the caller's memory
+ * @KWS_BUFFER_FILE: a range of a regular file; only as a source. The file's
+ *                   position is neither used nor moved.
+ */
+enum kws_buffer_type {
+	KWS_BUFFER_NONE = 0,
+	KWS_BUFFER_MEMORY = 1,
+	KWS_BUFFER_FILE = 2,
+};
+
+/* As the length of a file range: all that the file has. */
+#define KWS_TO_EOF (~(__u64)0)
+
+/**
+ * struct kws_buffer - a source or a destination
+ * @type: an &enum kws_buffer_type
+ * @fd: the file's descriptor; zero for other types
+ * @start: the address, or the offset in the file
+ * @len: the length. A file range stops early at the end of the file.
+ */
+struct kws_buffer {
+	__u32 type;
+	__s32 fd;
+	__aligned_u64 start;
+	__aligned_u64 len;
+};
+
+/* More input follows: give no output yet, and return a stream to continue. */
+#define KWS_ENTRY_MORE (1U << 0)
+
+/**
+ * struct kws_entry - one operation on one source
+ * @op: an id from KWS_IOCTL_OP_INFO
+ * @flags: KWS_ENTRY_*
+ * @user_data: the caller's own
+ * @params: the address of the operation's parameter block, which may grow as
+ *          other structs do. Fields past @params_len are zero, the default.
+ * @params_len: its length. Both are zero if there is none, and with @stream.
+ * @reserved: zero
+ * @src: the input
+ * @dst: where the output goes; checked but not used with %KWS_ENTRY_MORE
+ * @stream: in: 0, or the stream that @src continues, which must be of @op.
+ *          out: with %KWS_ENTRY_MORE and no error, the stream to name next;
+ *          else 0. Naming a stream uses it up, even if the entry fails.
+ * @status: out: 0, or a negative errno
+ * @in_len: out: the bytes taken from @src; 0 on failure
+ * @out_len: out: the bytes written to @dst; with -ENOSPC the bytes needed; else 0
+ */
+struct kws_entry {
+	__u32 op;
+	__u32 flags;
+	__aligned_u64 user_data;
+	__aligned_u64 params;
+	__u32 params_len;
+	__u32 reserved;
+	struct kws_buffer src;
+	struct kws_buffer dst;
+	__u32 stream;
+	__s32 status;
+	__aligned_u64 in_len;
+	__aligned_u64 out_len;
+};
+
+/**
+ * struct kws_batch - KWS_IOCTL_RUN: run entries, in parallel and in no order
+ * @size: in: sizeof(struct kws_batch)
+ * @flags: in: zero
+ * @entries: in: the address of an array of &struct kws_entry
+ * @count: in: its length
+ * @entry_size: in: sizeof(struct kws_entry)
+ * @id: in: 0 to start, or the batch to resume. out: 0 unless interrupted.
+ * @failed: out: how many entries have failed
+ * @cpu_ns: out: the time that operations have spent on the batch
+ *
+ * The call succeeds once every entry has a status, good or bad. If a signal
+ * comes first, the kernel keeps the batch, sets @id, and restarts the call or
+ * fails it with EINTR. Repeating the call with the struct as it was left goes
+ * on from there, so no entry runs twice. KWS_IOCTL_CANCEL gives it up.
+ */
+struct kws_batch {
+	__u32 size;
+	__u32 flags;
+	__aligned_u64 entries;
+	__u32 count;
+	__u32 entry_size;
+	__u32 id;
+	__u32 failed;
+	__aligned_u64 cpu_ns;
+};
+
+/**
+ * struct kws_cancel - KWS_IOCTL_CANCEL: give up an interrupted batch or an open stream
+ * @size: in: sizeof(struct kws_cancel)
+ * @flags: in: zero
+ * @id: in: a &kws_batch.id or a &kws_entry.stream
+ * @reserved: in: zero
+ *
+ * Does not wait. Closing the descriptor does the same for all that it has.
+ */
+struct kws_cancel {
+	__u32 size;
+	__u32 flags;
+	__u32 id;
+	__u32 reserved;
+};
+
+/* The numbers encode no size, because the structs grow. */
+#define KWS_IOCTL_TYPE 0xBD
+#define KWS_IOCTL_INFO		_IO(KWS_IOCTL_TYPE, 0x40)
+#define KWS_IOCTL_OP_INFO	_IO(KWS_IOCTL_TYPE, 0x41)
+#define KWS_IOCTL_RUN		_IO(KWS_IOCTL_TYPE, 0x42)
+#define KWS_IOCTL_CANCEL	_IO(KWS_IOCTL_TYPE, 0x43)
+
+/*
+ * The built-in operations are "nop", "crc32c", "xxh64", "sha256" and "fsverity".
+ * Checksums are written most significant byte first, as programs print them.
+ * Only "fsverity" takes parameters.
+ */
+
+/* The values are those of FS_VERITY_HASH_ALG_*. */
+#define KWS_VERITY_SHA256 1
+#define KWS_VERITY_SHA512 2
+
+#define KWS_VERITY_MAX_BLOCK_SIZE (1U << 30)
+#define KWS_VERITY_MAX_SALT_SIZE 32
+
+/**
+ * struct kws_verity_params - the parameters of "fsverity"
+ * @hash_alg: KWS_VERITY_SHA*; 0 means SHA-256
+ * @block_size: a power of two from twice the digest's size to
+ *              %KWS_VERITY_MAX_BLOCK_SIZE; 0 means 4096
+ * @salt_size: the length of @salt
+ * @reserved: zero
+ * @salt: the salt, then zeros
+ */
+struct kws_verity_params {
+	__u32 hash_alg;
+	__u32 block_size;
+	__u32 salt_size;
+	__u32 reserved;
+	__u8 salt[KWS_VERITY_MAX_SALT_SIZE];
+};
+
+#endif
