@@ -18,6 +18,8 @@
 
 /* Beside EXIT_SUCCESS and EXIT_FAILURE: the command line made no sense. */
 #define EXIT_USAGE 2
+/* In place of an exit status: the command is not over. */
+#define CARRY_ON (-1)
 
 /*
  * Commands. argv[0] is the command's name and the result is the exit status.
@@ -45,6 +47,8 @@ bool flush_output(void);
 int finish_output(int status);
 /* Returns a freshly allocated @pointer, or ends the program if that is NULL. */
 void *must(void *pointer);
+/* Makes room for one more in @array, which has grown here to @count items of @size. */
+void *grow(void *array, size_t count, size_t size);
 
 /* options.c */
 
@@ -55,6 +59,23 @@ void *must(void *pointer);
 int next_option(int argc, char **argv, const char *letters, const struct option *options);
 /* Accepts decimal digits and nothing else. */
 bool parse_u64(const char *text, uint64_t *value);
+/* For a command that takes only --json and --help. Returns CARRY_ON or an exit status. */
+int parse_json_option(int argc, char **argv, const char *help, bool *json);
+
+/* table.c */
+
+struct table {
+	const char *align;	/* 'l' or 'r' for each column */
+	char **cells;
+	size_t count;
+};
+
+/* Adds the next cell; rows fill from left to right. */
+void table_add(struct table *table, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Adds a cell for each word. */
+void table_add_words(struct table *table, const char *words);
+/* Prints @table and frees its cells. */
+void table_print(struct table *table);
 
 /* text.c */
 

@@ -12,6 +12,8 @@ static const struct command {
 	const char *summary;
 } commands[] = {
 	{ "info", cmd_info, "show the modules, pools and operations" },
+	{ "topo", cmd_topo, "show where each worker steals, nearest first" },
+	{ "stats", cmd_stats, "show the workers' counters and who stole from whom" },
 };
 
 static int help(void)

@@ -33,3 +33,30 @@ bool parse_u64(const char *text, uint64_t *value)
 	*value = strtoull(text, NULL, 10);
 	return !errno;
 }
+
+int parse_json_option(int argc, char **argv, const char *help, bool *json)
+{
+	static const struct option options[] = {
+		{ "json", no_argument, NULL, 'j' },
+		{ "help", no_argument, NULL, 'h' },
+		{}
+	};
+
+	*json = false;
+	for (;;) {
+		switch (next_option(argc, argv, ":h", options)) {
+		case -1:
+			if (optind == argc)
+				return CARRY_ON;
+			return usage_error(argv[0], "unexpected argument '%s'", argv[optind]);
+		case 'j':
+			*json = true;
+			break;
+		case 'h':
+			puts(help);
+			return EXIT_SUCCESS;
+		default:
+			return EXIT_USAGE;
+		}
+	}
+}

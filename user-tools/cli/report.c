@@ -19,6 +19,14 @@ void *must(void *pointer)
 	return pointer;
 }
 
+void *grow(void *array, size_t count, size_t size)
+{
+	/* The capacity doubles, so it is used up when the count is a power of two. */
+	if (count & (count - 1))
+		return array;
+	return must(reallocarray(array, count ? 2 * count : 1, size));
+}
+
 bool flush_output(void)
 {
 	if (!output_error && (fflush(stdout) || ferror(stdout)))
