@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The asynchronous for.
+ *
+ * Splitting needs a place for each half, which only a join can find on the
+ * stack. So here threads claim chunks from one shared cursor, and one embedded
+ * task recruits them: each thread that starts on the loop spawns it again for
+ * the next. A thread that finds no chunk left just returns, and the job's
+ * callback follows the last.
+ */
+#include <linux/container_of.h>
+#include <linux/export.h>
+
+#include <kws/job.h>
+#include <kws/task.h>
+
+#include "range.h"
+
+struct kws_loop_chunk {
+	struct kws_task task;
+	struct kws_loop *loop;
+	u64 begin;
+	u64 end;
+};
+
+static bool kws_loop_claim(struct kws_loop_chunk *chunk, const struct kws_grain *grain)
+{
+	struct kws_loop *loop = chunk->loop;
+	s64 next = atomic64_read(&loop->next);
+
+	do {
+		chunk->begin = next;
+		if (chunk->begin == loop->range.end)
+			return false;
+		chunk->end = kws_range_chunk(&loop->range, grain, chunk->begin, loop->range.end);
+	} while (!atomic64_try_cmpxchg_relaxed(&loop->next, &next, chunk->end));
+	return true;
+}
+
+static int kws_loop_chunk_body(struct kws_ctx *ctx, struct kws_task *task)
+{
+	struct kws_loop_chunk *chunk = container_of(task, struct kws_loop_chunk, task);
+
+	return chunk->loop->fn(ctx, chunk->begin, chunk->end, chunk->loop->arg);
+}
+
+static int kws_loop_recruit_body(struct kws_ctx *ctx, struct kws_task *task);
+
+static int kws_loop_work(struct kws_ctx *ctx, struct kws_loop *loop)
+{
+	struct kws_loop_chunk chunk = { .loop = loop };
+	struct kws_grain grain = {};
+	int err;
+
+	if (!kws_loop_claim(&chunk, &grain))
+		return 0;
+	if (chunk.end != loop->range.end && --loop->vacancies) {
+		err = kws_spawn(ctx, &loop->recruit, kws_loop_recruit_body);
+		if (err)
+			return err;
+	}
+	kws_grain_start(&grain);
+	do {
+		/* kws_call() reschedules, and skips the chunk if the job has failed. */
+		err = kws_call(ctx, &chunk.task, kws_loop_chunk_body);
+		kws_grain_update(&grain, chunk.end - chunk.begin);
+	} while (!err && kws_loop_claim(&chunk, &grain));
+	return err;
+}
+
+static int kws_loop_recruit_body(struct kws_ctx *ctx, struct kws_task *task)
+{
+	return kws_loop_work(ctx, container_of(task, struct kws_loop, recruit));
+}
+
+static int kws_loop_body(struct kws_ctx *ctx, struct kws_task *task)
+{
+	return kws_loop_work(ctx, container_of(task, struct kws_loop, job.task));
+}
+
+static void kws_loop_release(struct kws_loop *loop)
+{
+	/* Pairs with the exchange in kws_loop_start(): this run is done with the fields. */
+	atomic_set_release(&loop->busy, 0);
+}
+
+static void kws_loop_done(struct kws_job *job, int error)
+{
+	struct kws_loop *loop = container_of(job, struct kws_loop, job);
+	kws_loop_done_fn done = loop->done;
+
+	kws_loop_release(loop);
+	if (done)
+		done(loop, error);
+}
+
+/* See kws_loop_init(). */
+void __kws_loop_init(struct kws_loop *loop, kws_for_fn fn, void *arg, kws_loop_done_fn done,
+		     struct lock_class_key *key)
+{
+	static const struct kws_job_attr attr = { .done = kws_loop_done };
+
+	__kws_job_init(&loop->job, kws_loop_body, &attr, "(kws_loop)", key);
+	loop->fn = fn;
+	loop->arg = arg;
+	loop->done = done;
+	atomic_set(&loop->busy, 0);
+}
+EXPORT_SYMBOL_GPL(__kws_loop_init);
+
+/**
+ * kws_loop_start() - start a parallel loop and return
+ * @queue: where it runs, as one job
+ * @loop: from kws_loop_init(); must stay valid until its callback is called
+ * @begin: the first index
+ * @end: one past the last
+ * @attr: options, or NULL; not needed after the call
+ *
+ * Chunks are as for kws_for(). The callback follows the last of them, or comes
+ * alone if the range is empty. Allocates nothing.
+ *
+ * Context: Any, hardirq included.
+ * Return: 0; or, with nothing started, -EBUSY if the loop's last start has not
+ * reached its callback, -EAGAIN if a bounded queue is full, or -EINVAL as for
+ * kws_for().
+ */
+int kws_loop_start(struct kws_queue *queue, struct kws_loop *loop, u64 begin, u64 end,
+		   const struct kws_for_attr *attr)
+{
+	int err;
+
+	attr = kws_for_attr_or_default(attr);
+	if (!loop->fn || !kws_range_valid(begin, end, attr))
+		return -EINVAL;
+	/* Pairs with kws_loop_release(). */
+	if (atomic_xchg_acquire(&loop->busy, 1))
+		return -EBUSY;
+	kws_range_init(&loop->range, queue, end, attr);
+	atomic64_set(&loop->next, begin);
+	loop->vacancies = attr->max_workers ?: UINT_MAX;
+	loop->job.near = attr->near;
+	err = kws_submit(queue, &loop->job);
+	if (err)
+		kws_loop_release(loop);
+	return err;
+}
+EXPORT_SYMBOL_GPL(kws_loop_start);
+
+/**
+ * kws_loop_cancel() - stop a loop, without waiting
+ * @loop: started or not; its callback must not free it meanwhile
+ *
+ * A loop that has begun starts no more chunks, and its callback gets -ECANCELED
+ * unless it had already failed or finished. Follow with kws_loop_wait().
+ *
+ * Context: Any.
+ * Return: True if the loop had not begun; then its callback is not called.
+ */
+bool kws_loop_cancel(struct kws_loop *loop)
+{
+	if (!kws_cancel(&loop->job))
+		return false;
+	kws_loop_release(loop);
+	return true;
+}
+EXPORT_SYMBOL_GPL(kws_loop_cancel);
+
+/**
+ * kws_loop_wait() - wait until a loop has ended and its callback has returned
+ * @loop: started or not; its callback must not free it
+ *
+ * Context: As kws_wait(). May sleep.
+ * Return: As kws_wait(): the error of the latest run.
+ */
+int kws_loop_wait(struct kws_loop *loop)
+{
+	return kws_wait(&loop->job);
+}
+EXPORT_SYMBOL_GPL(kws_loop_wait);
