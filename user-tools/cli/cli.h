@@ -12,6 +12,8 @@
 
 #include <json-c/json.h>
 
+#define VERSION "0.1.0"
+
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 
 #define PRINTF_LIKE(string, first) __attribute__((format(printf, string, first)))
@@ -85,6 +87,15 @@ size_t utf8_length(const char *text);
 bool is_printable(const char *text);
 /* Writes @text with whatever is not printable as \n, \r, \t or \xHH. */
 void put_printable(FILE *stream, const char *text);
+bool output_is_terminal(void);
+/* Prints a file's name: byte for byte, unless a terminal would get it. */
+void put_name(const char *name);
+
+#define HEX_DIGITS "0123456789abcdefABCDEF"
+
+void put_hex(const uint8_t *bytes, size_t count);
+/* Reads @count bytes from the start of @text. False if it has too few hex digits. */
+bool parse_hex(const char *text, uint8_t *bytes, size_t count);
 
 /* json.c: json-c, ending the program when memory runs out. */
 

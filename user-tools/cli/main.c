@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
 /* The kws program: finds the command and runs it. */
+#include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "cli.h"
-
-#define VERSION "0.1.0"
 
 static const struct command {
 	const char *name;
@@ -14,6 +14,8 @@ static const struct command {
 	{ "info", cmd_info, "show the modules, pools and operations" },
 	{ "topo", cmd_topo, "show where each worker steals, nearest first" },
 	{ "stats", cmd_stats, "show the workers' counters and who stole from whom" },
+	{ "sum", cmd_sum, "print or check SHA-256, CRC32C or XXH64 checksums" },
+	{ "verity", cmd_verity, "print fs-verity file digests" },
 };
 
 static int help(void)
@@ -31,9 +33,7 @@ static int help(void)
 	     "  kws sum *.iso >SHA256SUMS\n"
 	     "  kws sum -c SHA256SUMS\n"
 	     "  kws verity --hash-alg=sha512 app.apk\n"
-	     "  kws stats --json | jq .steals\n"
-	     "\n"
-	     "The exit status is 0 on success, 1 if anything failed, and 2 for a bad command line.");
+	     "  kws stats --json | jq .steals");
 	return EXIT_SUCCESS;
 }
 
@@ -53,8 +53,20 @@ static int run(int argc, char **argv)
 	return usage_error(NULL, "unknown %s '%s'", name[0] == '-' ? "option" : "command", name);
 }
 
+/*
+ * The device or an input would take the number of a closed standard descriptor,
+ * and be used as that. Fill such a gap with something that fails as it would.
+ */
+static void reserve_standard_descriptors(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0 && open("/", O_PATH) < 0)
+			exit(EXIT_FAILURE);
+}
+
 int main(int argc, char **argv)
 {
+	reserve_standard_descriptors();
 	if (argc < 2)
 		return usage_error(NULL, "no command given");
 	return finish_output(run(argc - 1, argv + 1));

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* Showing arbitrary bytes as text. This assumes UTF-8, whatever the locale. */
+#include <string.h>
+#include <unistd.h>
+
 #include "cli.h"
 
 size_t utf8_length(const char *text)
@@ -71,4 +74,38 @@ void put_printable(FILE *stream, const char *text)
 		else
 			fprintf(stream, "\\x%02x", (unsigned char)*text);
 	}
+}
+
+bool output_is_terminal(void)
+{
+	static int answer = -1;
+
+	if (answer < 0)
+		answer = isatty(STDOUT_FILENO);
+	return answer;
+}
+
+void put_name(const char *name)
+{
+	if (output_is_terminal())
+		put_printable(stdout, name);
+	else
+		fputs(name, stdout);
+}
+
+void put_hex(const uint8_t *bytes, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		putchar(HEX_DIGITS[bytes[i] >> 4]);
+		putchar(HEX_DIGITS[bytes[i] & 15]);
+	}
+}
+
+bool parse_hex(const char *text, uint8_t *bytes, size_t count)
+{
+	if (strspn(text, HEX_DIGITS) < 2 * count)
+		return false;
+	for (size_t i = 0; i < count; i++, text += 2)
+		bytes[i] = strtoul((char[]){ text[0], text[1], '\0' }, NULL, 16);
+	return true;
 }
