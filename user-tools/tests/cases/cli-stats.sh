@@ -1,0 +1,68 @@
+#!/bin/sh
+# SPDX-License-Identifier: MIT
+# shellcheck shell=dash disable=SC2317,SC2016 # functions are called through check; jq has $ too
+# kws stats and kws info say what the kernel does.
+# shellcheck source=/dev/null
+. cases/tap
+# shellcheck source=user-tools/tests/cases/cli-helpers
+. cases/cli-helpers
+
+holds() { jq -e "$@" >/dev/null; }
+
+kws stats --json >before
+dd if=/dev/zero of=input bs=1M count=2 2>/dev/null
+# Whether a second worker gets a share is up to the scheduler, so allow several tries.
+for _ in $(seq 20); do
+	kws verity input input >/dev/null
+	kws stats --json | holds --slurpfile before before '.steals > $before[0].steals' && break
+done
+
+# Workers count failed steals and sleeps for a moment after their work ends.
+for _ in $(seq 20); do
+	kws stats --json >after
+	kws stats >text
+	grep '' /sys/kernel/kws/*/cpu[0-9]*/* >sysfs
+	kws stats --json | cmp -s - after && break
+done
+
+check "one object, with numbers" holds -s \
+	'length == 1 and (.[0] | [.tasks, .steals] | map(type) == ["number", "number"])' after
+check "work shows as tasks and steals" holds -s \
+	'.[1].tasks > .[0].tasks and .[1].steals > .[0].steals' before after
+check "totals are sums of their parts" holds '
+	def counters: del(.steals_by_tier) + .steals_by_tier | [.tasks, .steals, .failed_steals,
+		.leapfrogs, .sleeps, .smt, .cluster, .llc, .node, .remote];
+	def sums(parts): counters == ([parts | counters] | transpose | map(add));
+	sums(.pools[]) and all(.pools[]; sums(.workers[])) and
+	all(., .pools[], .pools[].workers[]; .steals == (.steals_by_tier | add))' after
+
+same "each worker's figures are those of sysfs" \
+	"$(grep -v -e /node: -e /victims: sysfs | sort)" "$(jq -r '
+	.pools[] | .name as $pool | .workers[] | "/sys/kernel/kws/\($pool)/cpu\(.cpu)/" + (
+		({tasks, failed_steals, leapfrogs, sleeps} | to_entries[] | "\(.key):\(.value)"),
+		(.steals_by_tier | to_entries[] | "steals_\(.key):\(.value)"),
+		(.stolen_from[] | "stolen_from:\(.cpu) \(.steals)"),
+		"online:\(if .online then 1 else 0 end)")' after | sort)"
+
+same "the text has the same figures" "$(jq -r '
+	(.pools[] |
+		"pool \(.name): \(.tasks) tasks, \(.steals) steals",
+		"CPU TASKS STEALS FAILED LEAPFROGS SLEEPS FROM",
+		(.workers[] | [.cpu, .tasks, .steals, .failed_steals, .leapfrogs, .sleeps,
+			((.stolen_from[] | "\(.cpu):\(.steals)") // "-")] | join(" ")),
+		"steals by tier: " + ([.steals_by_tier | to_entries[] | "\(.key) \(.value)"] | join(", ")),
+		""),
+	"total: \(.tasks) tasks, \(.steals) steals"' after)" "$(tr -s ' ' <text | sed 's/^ //')"
+
+kws info --json >info.json
+same "info: modules" "kws kws_dev kws_ops kws_bench" "$(jq -r '.modules | join(" ")' info.json)"
+same "info: pools" "$(ls /sys/kernel/kws)" "$(jq -r '.pools[].name' info.json | sort)"
+same "info: workers" "$(nproc)" "$(jq .device.workers info.json)"
+same "info: operations" "crc32c:4 fsverity:64 nop:0 sha256:32 xxh64:8" \
+	"$(jq -r '[.device.operations[] | "\(.name):\(.max_output)"] | sort | join(" ")' info.json)"
+same "info: the text lists them too" \
+	"operations: $(jq -r '[.device.operations[].name] | join(" ")' info.json)" \
+	"$(kws info | grep ^operations)"
+
+leave_scratch
+finish
