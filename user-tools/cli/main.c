@@ -18,7 +18,7 @@ static const struct command {
 	{ "verity", cmd_verity, "print fs-verity file digests" },
 };
 
-static int help(void)
+static int print_help(void)
 {
 	puts("usage: kws COMMAND [OPTION]... [ARGUMENT]...\n"
 	     "\n"
@@ -42,7 +42,7 @@ static int run(int argc, char **argv)
 	const char *name = argv[0];
 
 	if (!strcmp(name, "--help") || !strcmp(name, "-h"))
-		return help();
+		return print_help();
 	if (!strcmp(name, "--version") || !strcmp(name, "-V")) {
 		puts("kws " VERSION);
 		return EXIT_SUCCESS;

@@ -12,16 +12,16 @@ large_sizes=$(awk "\$2 > $small { print \$2 }" "$fixtures"/answers/* | sort -nru
 
 # compare PLACE LEAST MOST: every way to digest, on the inputs of those sizes.
 compare() {
-	local number arguments expected inputs="$3 bytes"
+	local number arguments expected names inputs="$3 bytes"
 	[ "$2" -eq "$3" ] || inputs="up to $inputs"
 	while read -r number arguments; do
 		expected=$(awk "\$2 >= $2 && \$2 <= $3" "$fixtures/answers/$number")
 		[ -n "$expected" ] || continue
 		[ "$1" != /disk ] || echo 1 >/proc/sys/vm/drop_caches
-		# shellcheck disable=SC2046,SC2086 # these are lists of words
+		names=$(echo "$expected" | cut -d' ' -f2-)
+		# shellcheck disable=SC2086 # these are lists of words
 		same "$1: $arguments, $inputs" "$expected" \
-			"$(cd "$1/digests" && kws $arguments $(echo "$expected" | awk '{ print $2 }') ||
-				echo failed)"
+			"$(cd "$1/digests" && kws $arguments $names || echo failed)"
 	done <"$fixtures/plan"
 }
 
@@ -49,7 +49,7 @@ done
 for size in 0 1 1048575 1048576 1048577 2097153; do
 	[ "$KERNEL" != debug ] || [ $size -le 1 ] || [ $size -eq 1048577 ] || continue
 	while read -r number arguments; do
-		digest=$(awk "\$2 == $size { sub(/[0-9]+\$/, \"-\"); print }" "$fixtures/answers/$number")
+		digest=$(sed -n "s/ $size\$/ -/p" "$fixtures/answers/$number")
 		[ -n "$digest" ] || continue
 		# shellcheck disable=SC2002,SC2086 # a pipe is the point
 		same "pipe: $arguments, $size bytes" "$digest" \

@@ -45,15 +45,18 @@ refused 2 "salt 'abc' is not pairs of hex digits" verity --salt=abc a
 refused 2 "salt '0x12' is not pairs of hex digits" verity --salt=0x12 a
 refused 2 "the salt is longer than 32 bytes" verity --salt="$(printf %066d 0)" a
 
-ln -s loop loop
+ln -s ./loop loop
 causes=$(lines 'kws: missing: No such file or directory' 'kws: .: Is a directory' \
 	'kws: loop: Too many levels of symbolic links' 'kws: /proc/self/mem: Input/output error')
-gives "sum: bad files" 1 "$(lines "$sum" "$sum")" "$causes" kws sum missing a . loop /proc/self/mem a
+gives "sum: bad files" 1 "$(lines "$sum" "$sum")" "$causes" \
+	kws sum missing a . loop /proc/self/mem a
 gives "verity: bad files" 1 "$("$ref/fsverity" digest a a)" "$causes" \
 	kws verity missing a . loop /proc/self/mem a
 same "errors keep their place among results" \
-	"$(lines "$sum" 'kws: missing: No such file or directory' "$sum")" "$(kws sum a missing a 2>&1)"
-gives "a name cannot forge a message" 1 '' 'kws: x\nkws: é\x1b\xff\xc2\x9b: No such file or directory' \
+	"$(lines "$sum" 'kws: missing: No such file or directory' "$sum")" \
+	"$(kws sum a missing a 2>&1)"
+gives "a name cannot forge a message" 1 '' \
+	'kws: x\nkws: é\x1b\xff\xc2\x9b: No such file or directory' \
 	kws sum "$(printf 'x\nkws: é\033\377\302\233')"
 gives "closed standard input" 1 '' 'kws: -: Bad file descriptor' sh -c 'kws sum <&-'
 gives "closed standard output" 1 '' 'kws: cannot write to standard output: Bad file descriptor' \
@@ -64,7 +67,8 @@ for command in --help info topo 'stats --json' 'sum a' 'sum -c sums' 'verity a';
 		sh -c "kws $command >/dev/full"
 done
 
-denied='kws: /dev/kws: Permission denied: run as root, or have root grant read and write access to it'
+denied='kws: /dev/kws: Permission denied: '
+denied=$denied'run as root, or have root grant read and write access to it'
 for command in 'sum a' 'sum -c sums' 'verity a'; do
 	gives "nobody: $command" 1 '' "$denied" as_nobody kws "$command"
 done
@@ -75,7 +79,8 @@ same "nobody: stats" number "$(as_nobody kws stats --json | jq -r '.tasks | type
 echo secret >private
 chmod 600 private
 chmod 666 /dev/kws
-gives "nobody, once permitted" 1 "$sum" 'kws: private: Permission denied' as_nobody kws sum private a
+gives "nobody, once permitted" 1 "$sum" 'kws: private: Permission denied' \
+	as_nobody kws sum private a
 chmod 600 /dev/kws
 
 mv /dev/kws /dev/kws.away
@@ -99,8 +104,8 @@ same "no kws_dev: info" '[["kws","kws_bench"],null]' \
 rmmod kws_bench kws
 gives "no kws: verity" 1 '' "kws: the kws, kws_dev and kws_ops $advice" kws verity a
 for command in info topo stats; do
-	gives "no kws: $command" 1 '' "kws: the kws module is not loaded: run 'modprobe kws' as root" \
-		kws $command --json
+	gives "no kws: $command" 1 '' \
+		"kws: the kws module is not loaded: run 'modprobe kws' as root" kws $command --json
 done
 modprobe kws_ops
 gives "the advice works" 0 "$sum" '' kws sum a

@@ -13,8 +13,8 @@ kws stats --json >before
 dd if=/dev/zero of=input bs=1M count=2 2>/dev/null
 # Whether a second worker gets a share is up to the scheduler, so allow several tries.
 for _ in $(seq 20); do
-	kws verity input input >/dev/null
-	kws stats --json | holds --slurpfile before before '.steals > $before[0].steals' && break
+	kws verity input >/dev/null
+	kws stats --json | holds --slurpfile old before '.steals > $old[0].steals' && break
 done
 
 # Workers count failed steals and sleeps for a moment after their work ends.
@@ -50,7 +50,8 @@ same "the text has the same figures" "$(jq -r '
 		"CPU TASKS STEALS FAILED LEAPFROGS SLEEPS FROM",
 		(.workers[] | [.cpu, .tasks, .steals, .failed_steals, .leapfrogs, .sleeps,
 			((.stolen_from[] | "\(.cpu):\(.steals)") // "-")] | join(" ")),
-		"steals by tier: " + ([.steals_by_tier | to_entries[] | "\(.key) \(.value)"] | join(", ")),
+		"steals by tier: " +
+			([.steals_by_tier | to_entries[] | "\(.key) \(.value)"] | join(", ")),
 		""),
 	"total: \(.tasks) tasks, \(.steals) steals"' after)" "$(tr -s ' ' <text | sed 's/^ //')"
 

@@ -109,7 +109,8 @@ gives "-c: each line has its algorithm" 0 "$(lines 'a: OK' 'a: OK' 'b: OK' 'b: O
 other='the digest is not of the algorithm given with -a'
 gives "-c: -a admits no other" 1 "$(lines 'b: OK' 'b: OK')" \
 	"$(lines "kws: mixed:1: $other" "kws: mixed:2: $other" \
-		'kws: mixed: 2 OK, 0 different, 0 unreadable, 2 bad lines')" kws sum -a xxh64 -c mixed
+		'kws: mixed: 2 OK, 0 different, 0 unreadable, 2 bad lines')" \
+	kws sum -a xxh64 -c mixed
 
 sum=$("$ref/sha256sum" a | cut -c-64)
 lines "$sum  b" "$sum  missing" "$sum  a" >list
@@ -126,7 +127,8 @@ like_sha256sum "-c: a list names standard input" -c list
 bad() {
 	lines "$sum  a" "$1" "$sum  a" >list
 	gives "-c: $2" 1 "$(lines 'a: OK' 'a: OK')" "$(lines "kws: standard input:2: $2" \
-		'kws: standard input: 2 OK, 0 different, 0 unreadable, 1 bad line')" kws sum -c <list
+		'kws: standard input: 2 OK, 0 different, 0 unreadable, 1 bad line')" \
+		kws sum -c <list
 }
 bad "${sum%?}  a" 'a digest has 64 (sha256), 16 (xxh64) or 8 (crc32c) hex digits'
 bad "${sum%?}g  a" "expected 'DIGEST  NAME' or 'ALGORITHM (NAME) = DIGEST'"
@@ -156,7 +158,7 @@ same "-c: space after a name" \
 	"$(kws sum -c list 2>&1 | head -n1)"
 
 mkdir -p /dev/pts
-mount -t devpts devpts /dev/pts
+mount -t devpts none /dev/pts
 cmocka "$origin/bin/cli-terminal"
 umount /dev/pts
 

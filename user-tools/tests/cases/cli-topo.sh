@@ -29,7 +29,10 @@ from_sysfs() {
 		{ split($1, path, "/"); id = path[6]; gsub(/[a-z]/, "", id) }
 		/default\/cpus/ { expand($2, pool) }
 		/cpu\/online/ { expand($2, online) }
-		/node\/online/ { expand($2, nodes); for (n = 0; n < 1024; n++) if (n in nodes) column[n] = ++seen }
+		/node\/online/ {
+			expand($2, nodes)
+			for (n = 0; n < 1024; n++) if (n in nodes) column[n] = ++seen
+		}
 		/thread_siblings/ { smt[id] = $2 }
 		/cluster_cpus/ { cluster[id] = $2 }
 		/shared_cpu/ { llc[id] = $2 }
@@ -76,7 +79,8 @@ compare() {
 	same "$1: the text says the same" "$(echo "$expected" | sed '/remote/!s/ [0-9]*$//')" \
 		"$(from_text)"
 	same "$1: the online workers" \
-		"$(awk "$expand"'{ expand($0, set); for (cpu in set) print cpu }' $system/cpu/online | sort -n)" \
+		"$(awk "$expand"'{ expand($0, set); for (cpu in set) print cpu }' \
+			$system/cpu/online | sort -n)" \
 		"$(kws topo --json | ref/jq '.pools[0].workers[] | select(.online) | .cpu')"
 }
 
