@@ -16,6 +16,7 @@ static const struct command {
 	{ "stats", cmd_stats, "show the workers' counters and who stole from whom" },
 	{ "sum", cmd_sum, "print or check SHA-256, CRC32C or XXH64 checksums" },
 	{ "verity", cmd_verity, "print fs-verity file digests" },
+	{ "bench", cmd_bench, "time kws beside serial code and workqueues" },
 };
 
 static int print_help(void)

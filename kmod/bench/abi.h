@@ -1,0 +1,108 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/*
+ * The channel between "kws bench" and kws_bench.ko. It is private: the two are
+ * built together, and any change here takes a new BENCH_ABI_VERSION.
+ *
+ * Open the device, set up one workload, then run rounds. The module only
+ * measures. The order of rounds, the statistics and the checking of results are
+ * the program's.
+ */
+#ifndef KWS_BENCH_ABI_H
+#define KWS_BENCH_ABI_H
+
+#include <linux/ioctl.h>
+#include <linux/types.h>
+
+#define BENCH_DEVICE		"kws-bench"
+#define BENCH_ABI_VERSION	1
+
+#define BENCH_NAME_SIZE		16
+#define BENCH_MAX_ENGINES	8
+#define BENCH_TIERS		6
+
+#define BENCH_MAX_FIB		50
+#define BENCH_MAX_QUEENS	16
+#define BENCH_MAX_SKYNET	8
+#define BENCH_MAX_ITEMS		1000000
+#define BENCH_MAX_STEPS		100000
+#define BENCH_MAX_KEYS		4000000
+#define BENCH_MAX_SLEEPERS	1024
+#define BENCH_MAX_SLEEP_MS	1000
+#define BENCH_MAX_CHILDREN	1000000
+#define BENCH_MAX_DEPTH		4194304
+
+#define UTS_THRESHOLDS		100
+
+/* A tree of the Unbalanced Tree Search. work/uts.h gives the rules. */
+struct uts_tree {
+	__u32 seed;
+	__u32 geometric;	/* else binomial */
+	__u32 b0;		/* binomial: the root's children */
+	__u32 m;		/* binomial: another node's children, if it has any */
+	__u32 q;		/* binomial: the chance of that, in units of 2^-31 */
+	__u32 depth;		/* geometric: the leaves' level; binomial: a bound on it */
+	__u32 thresholds[UTS_THRESHOLDS];	/* geometric: ascending */
+};
+
+struct bench_params {
+	__u32 n;		/* the workload's size */
+	__u32 steps;		/* for, skew, sleepy: steps in one unit of work */
+	__u32 seed;		/* sort */
+	__u32 sleep_ms;		/* sleepy */
+	__u32 compute;		/* sleepy: jobs that compute beside the sleepers */
+	__u32 inner_only;	/* uts: leaves are counted by their parent's task */
+	struct uts_tree tree;	/* uts */
+};
+
+enum bench_policy {
+	BENCH_DEFAULT_POOL,
+	BENCH_TOPOLOGY,
+	BENCH_RANDOM,
+};
+
+/*
+ * Fails with EPROTO for another version, ENOENT for an unknown workload, ERANGE
+ * for a parameter out of range, E2BIG if memory would run short, and EALREADY
+ * if this descriptor has a workload.
+ */
+struct bench_setup {
+	__u32 version;
+	__u32 policy;
+	char workload[BENCH_NAME_SIZE];
+	struct bench_params params;
+	/* Out */
+	__u32 cpus;
+	__u32 nr_engines;
+	char engines[BENCH_MAX_ENGINES][BENCH_NAME_SIZE];
+};
+
+struct bench_stats {
+	__u64 tasks;
+	__u64 steals[BENCH_TIERS];
+	__u64 failed_steals;
+	__u64 leapfrogs;
+	__u64 sleeps;
+};
+
+#define BENCH_UNKNOWN (~0ULL)
+
+/* Fails with E2BIG if the engine would take, or took, over half of the free memory. */
+struct bench_round {
+	__u32 engine;		/* an index into bench_setup.engines */
+	__u32 count_space;	/* fills in the peaks, and spoils the time */
+	/* Out */
+	__u64 ns;
+	__u64 idle_ns;		/* summed over the CPUs; or BENCH_UNKNOWN */
+	__u64 result;
+	__u64 depth;		/* uts */
+	__u64 leaves;		/* uts */
+	__u64 peak_nodes;
+	__u64 peak_bytes;
+	__u64 has_stats;	/* the engine is one of kws's */
+	struct bench_stats stats;
+};
+
+#define BENCH_IOC_SETUP	_IOWR('k', 0xb0, struct bench_setup)
+#define BENCH_IOC_ROUND	_IOWR('k', 0xb1, struct bench_round)
+
+#endif

@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the workloads share. */
+#ifndef KWS_BENCH_H
+#define KWS_BENCH_H
+
+#include <linux/cache.h>
+#include <linux/completion.h>
+#include <linux/workqueue.h>
+
+#include <kws.h>
+
+#include "abi.h"
+
+/* What an engine runs on. The session provides it. */
+enum bench_kind {
+	BENCH_PLAIN,		/* nothing: it is serial, or brings its own thread */
+	BENCH_KWS,		/* bench.queue */
+	BENCH_KWS_SOLO,		/* the same, but run() is called by the queue's only worker */
+	BENCH_WQ_UNBOUND,	/* bench.wq, through twin_queue() */
+	BENCH_WQ_LOCAL,
+	BENCH_WQ_RR,
+};
+
+struct bench_engine {
+	const char *name;
+	enum bench_kind kind;
+	/* Works between bench_start() and bench_stop(), and fills in bench.round->result. */
+	int (*run)(void);
+	size_t node_size;	/* of what node_alloc() returns; 0 if it is not used */
+};
+
+#define BENCH_TWINS(run, node_size)				\
+	{ "wq-unbound", BENCH_WQ_UNBOUND, run, node_size },	\
+	{ "wq-local", BENCH_WQ_LOCAL, run, node_size },		\
+	{ "wq-rr", BENCH_WQ_RR, run, node_size }
+
+struct bench_workload {
+	const char *name;
+	int (*setup)(const struct bench_params *params);	/* refuses what is out of range */
+	bool sleeps;		/* its twins need more threads than CPUs */
+	struct bench_engine engines[BENCH_MAX_ENGINES];
+};
+
+extern const struct bench_workload bench_fib, bench_flat, bench_for, bench_nqueens, bench_skew,
+	bench_skynet, bench_sleepy, bench_sort, bench_uts;
+
+/*
+ * Two benchmarks at once would measure each other, so there is one, and tasks
+ * need carry no pointer to it. Nothing here is written while a round goes well.
+ *
+ * S: set with the workload, under the session's lock.
+ * R: set before each round, under the session's lock.
+ */
+struct bench {
+	struct bench_params params;	/* S */
+	unsigned int *cpus;		/* S: those that the twins use */
+	unsigned int nr_cpus;		/* S */
+	enum bench_kind kind;		/* R */
+	struct kws_pool *pool;		/* R: NULL for the default pool */
+	struct kws_queue *queue;	/* R */
+	struct workqueue_struct *wq;	/* R */
+	struct task_struct *caller;	/* R: a signal to it stops the round */
+	struct bench_round *round;	/* R */
+	long reserve;			/* R: pages that must stay available */
+	bool count_space;		/* R */
+	int error;			/* the round's first error; set by cmpxchg() */
+} ____cacheline_aligned;
+
+extern struct bench bench;
+
+/* round.c */
+int bench_run_round(const struct bench_engine *engine, struct bench_round *round);
+void bench_start(void);
+void bench_stop(void);
+int bench_run_job(struct kws_job *job);
+int bench_fail(int error);
+int bench_poll(void);
+bool bench_fits(u64 bytes);
+void *bench_alloc_array(size_t count, size_t size);
+
+/* twin.c */
+struct workqueue_struct *twin_create(enum bench_kind kind, bool sleeps);
+void twin_queue(struct work_struct *work);
+void twin_spawn(struct work_struct *work);
+void twin_finished(void);
+void twin_drain(void);
+void twin_wait(struct completion *done);
+
+#endif

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Engines for a workload of independent, numbered items. Its result is the sum of their values. */
+#ifndef KWS_BENCH_ITEMS_H
+#define KWS_BENCH_ITEMS_H
+
+#include "bench.h"
+
+/* Set with the workload. */
+struct items {
+	u32 count;
+	u32 (*value)(u32 index);	/* NULL if the items are empty, and each is worth 1 */
+};
+
+extern struct items items;
+
+/* items.c: each item is submitted by itself. */
+int items_serial(void);
+int items_kws(void);
+int items_wq(void);
+int items_kthread(void);
+void items_run(u32 index);
+void items_collect(void);
+
+/* loop.c: the items are divided into ranges. */
+int loop_setup(const struct bench_params *params, u32 (*value)(u32 index));
+int loop_kws(void);
+int loop_wq_static(void);
+int loop_wq_shared(void);
+
+#define LOOP_ENGINES						\
+	{ "serial", BENCH_PLAIN, items_serial },		\
+	{ "kws", BENCH_KWS, loop_kws },				\
+	{ "kws-jobs", BENCH_KWS, items_kws },			\
+	BENCH_TWINS(items_wq, 0),				\
+	{ "wq-static", BENCH_WQ_RR, loop_wq_static },		\
+	{ "wq-shared", BENCH_WQ_RR, loop_wq_shared }
+
+#endif

@@ -1,0 +1,160 @@
+// SPDX-License-Identifier: GPL-2.0
+/* One round of one engine: its clock, its counters, and what can stop it. */
+#include <linux/mm.h>
+#include <linux/sched/signal.h>
+#include <linux/slab.h>
+#include <linux/tick.h>
+#include <linux/timekeeping.h>
+
+#include "bench.h"
+#include "node.h"
+
+static_assert(BENCH_TIERS == KWS_NR_TIERS);
+
+/* Readings at bench_start(). They belong to the thread that runs the engine. */
+static struct {
+	struct kws_stats stats;
+	u64 idle_ns;
+	u64 ns;
+} start;
+
+static u64 idle_ns(void)
+{
+	unsigned int i;
+	u64 sum = 0;
+
+	for (i = 0; i < bench.nr_cpus; i++) {
+		u64 idle = get_cpu_idle_time_us(bench.cpus[i], NULL);
+
+		if (idle == U64_MAX)
+			return BENCH_UNKNOWN;
+		sum += idle + get_cpu_iowait_time_us(bench.cpus[i], NULL);
+	}
+	return sum * NSEC_PER_USEC;
+}
+
+void bench_start(void)
+{
+	if (bench.queue)
+		kws_pool_stats(bench.pool, &start.stats);
+	start.idle_ns = idle_ns();
+	start.ns = ktime_get_ns();
+}
+
+static void report_stats(struct bench_stats *out)
+{
+	struct kws_stats now;
+	unsigned int tier;
+
+	kws_pool_stats(bench.pool, &now);
+	out->tasks = now.tasks - start.stats.tasks;
+	for (tier = 0; tier < KWS_NR_TIERS; tier++)
+		out->steals[tier] = now.steals[tier] - start.stats.steals[tier];
+	out->failed_steals = now.failed_steals - start.stats.failed_steals;
+	out->leapfrogs = now.leapfrogs - start.stats.leapfrogs;
+	out->sleeps = now.sleeps - start.stats.sleeps;
+}
+
+void bench_stop(void)
+{
+	struct bench_round *round = bench.round;
+
+	round->ns = ktime_get_ns() - start.ns;
+	round->idle_ns = BENCH_UNKNOWN;
+	if (start.idle_ns != BENCH_UNKNOWN)
+		round->idle_ns = max(idle_ns(), start.idle_ns) - start.idle_ns;
+	round->has_stats = !!bench.queue;
+	if (bench.queue)
+		report_stats(&round->stats);
+}
+
+/* Time a round that is one job. */
+int bench_run_job(struct kws_job *job)
+{
+	int err;
+
+	bench_start();
+	err = kws_run(bench.queue, job);
+	bench_stop();
+	return err;
+}
+
+/* Fail the round. Returns its first error. */
+int bench_fail(int error)
+{
+	return cmpxchg(&bench.error, 0, error) ?: error;
+}
+
+/*
+ * Every engine calls this now and then, from any of its threads, and winds down
+ * if it returns an error. A round that a harmless signal stopped starts again.
+ */
+int bench_poll(void)
+{
+	cond_resched();
+	if (signal_pending(bench.caller))
+		return bench_fail(-ERESTARTSYS);
+	return READ_ONCE(bench.error);
+}
+
+/* May the round take this much more memory? */
+bool bench_fits(u64 bytes)
+{
+	long spare = si_mem_available() - bench.reserve;
+
+	return spare > 0 && bytes >> PAGE_SHIFT < spare;
+}
+
+/* Returns zeroed memory for kvfree(), or NULL after failing the round. */
+void *bench_alloc_array(size_t count, size_t size)
+{
+	void *array;
+
+	if (!bench_fits((u64)count * size)) {
+		bench_fail(-E2BIG);
+		return NULL;
+	}
+	array = kvcalloc(count, size, GFP_KERNEL | __GFP_NOWARN);
+	if (!array)
+		bench_fail(-ENOMEM);
+	return array;
+}
+
+struct solo {
+	struct kws_job job;
+	int (*run)(void);
+};
+
+static int solo_body(struct kws_ctx *ctx, struct kws_task *task)
+{
+	return container_of(task, struct solo, job.task)->run();
+}
+
+/* Were the engine to call kws_run() from here, this thread might join in as a second worker. */
+static int run_solo(int (*run)(void))
+{
+	struct solo solo = { .run = run };
+
+	kws_job_init(&solo.job, solo_body, NULL);
+	return kws_submit(bench.queue, &solo.job) ?: kws_wait(&solo.job);
+}
+
+int bench_run_round(const struct bench_engine *engine, struct bench_round *round)
+{
+	int err;
+
+	bench.count_space = round->count_space;
+	*round = (struct bench_round){ .engine = round->engine, .count_space = bench.count_space };
+	bench.round = round;
+	bench.kind = engine->kind;
+	bench.caller = current;
+	bench.reserve = si_mem_available() / 2;
+	bench.error = 0;
+
+	err = node_begin_round(engine->node_size);
+	if (err)
+		return err;
+	err = engine->kind == BENCH_KWS_SOLO ? run_solo(engine->run) : engine->run();
+	node_end_round();
+	return bench.error ?: err;
+}

@@ -1,0 +1,73 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The three ways to use a workqueue, and how to wait for work that queues more work. */
+#include <linux/percpu.h>
+
+#include "bench.h"
+
+/* Each CPU writes its own, with this_cpu operations. The counts only grow. */
+static DEFINE_PER_CPU(unsigned int, cursor);
+static DEFINE_PER_CPU(unsigned long, spawned);
+static DEFINE_PER_CPU(unsigned long, finished);
+
+/* Workers have nice 0, as kws's do. */
+struct workqueue_struct *twin_create(enum bench_kind kind, bool sleeps)
+{
+	if (kind != BENCH_WQ_UNBOUND)
+		return alloc_workqueue("kws-bench", 0, WQ_MAX_ACTIVE);
+	/* Nothing else stops an unbound queue from waking a thread for every item. */
+	return alloc_workqueue("kws-bench", WQ_UNBOUND,
+			       sleeps ? WQ_MAX_ACTIVE : min_t(int, bench.nr_cpus, WQ_MAX_ACTIVE));
+}
+
+void twin_queue(struct work_struct *work)
+{
+	if (bench.kind == BENCH_WQ_RR)
+		queue_work_on(bench.cpus[this_cpu_inc_return(cursor) % bench.nr_cpus], bench.wq,
+			      work);
+	else
+		queue_work(bench.wq, work);
+}
+
+/* Queue work for twin_drain() to await. Its function must end with twin_finished(). */
+void twin_spawn(struct work_struct *work)
+{
+	this_cpu_inc(spawned);
+	twin_queue(work);
+}
+
+void twin_finished(void)
+{
+	/* Whoever sees this finish sees its spawns. Pairs with smp_rmb() in twin_drain(). */
+	smp_wmb();
+	this_cpu_inc(finished);
+}
+
+/*
+ * As drain_workqueue(), which logs a complaint about any chain longer than ten.
+ * A count of live items would do too, but all CPUs would fight over it.
+ */
+void twin_drain(void)
+{
+	unsigned long live;
+	unsigned int cpu;
+
+	do {
+		flush_workqueue(bench.wq);
+		live = 0;
+		for_each_possible_cpu(cpu)
+			live -= READ_ONCE(per_cpu(finished, cpu));
+		/* Count no finish without its spawns. Pairs with smp_wmb() in twin_finished(). */
+		smp_rmb();
+		for_each_possible_cpu(cpu)
+			live += READ_ONCE(per_cpu(spawned, cpu));
+	} while (live);
+	/* The last items may still be returning. */
+	flush_workqueue(bench.wq);
+}
+
+/* A long round is not a hung task. After a signal, the work winds down by itself. */
+void twin_wait(struct completion *done)
+{
+	if (wait_for_completion_interruptible(done))
+		wait_for_completion(done);
+}

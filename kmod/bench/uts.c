@@ -1,0 +1,268 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * uts: count the nodes of a tree too deep and too lopsided to divide in advance.
+ * In every engine a node's task makes its children and counts them.
+ */
+#include <linux/percpu.h>
+#include <linux/slab.h>
+
+#include "bench.h"
+#include "node.h"
+#include "work/uts.h"
+
+struct slot {
+	struct uts_tally tally;
+} ____cacheline_aligned;
+
+/* The round's tallies: one for each kws slot, or for each CPU. */
+static struct slot *slots __read_mostly;
+
+static void report(const struct uts_tally *tally)
+{
+	bench.round->result += tally->nodes;
+	bench.round->leaves += tally->leaves;
+	bench.round->depth = max_t(u64, bench.round->depth, tally->depth);
+}
+
+static void report_slots(unsigned int count)
+{
+	while (count--)
+		report(&slots[count].tally);
+	kvfree(slots);
+}
+
+static int uts_serial(void)
+{
+	const struct uts_tree *tree = &bench.params.tree;
+	struct uts_node *path = bench_alloc_array(tree->depth + 1, sizeof(*path));
+	struct uts_walk walk;
+	int err = 0;
+
+	if (!path)
+		return -ENOMEM;
+	bench_start();
+	uts_walk_begin(&walk, tree, path);
+	while (walk.length && !err)
+		err = uts_walk_on(&walk) ? bench_poll() : -EOVERFLOW;
+	bench_stop();
+	report(&walk.tally);
+	kvfree(path);
+	return err;
+}
+
+/*
+ * Make and count @parent's children, until one needs a task. It is counted off
+ * @parent->children. Returns false if none is left.
+ */
+static __always_inline bool next_child(struct uts_node *parent, struct uts_node *child,
+				       struct uts_tally *tally)
+{
+	while (parent->children) {
+		uts_child(&bench.params.tree, parent, --parent->children, child);
+		uts_count(tally, child);
+		if (child->children || !bench.params.inner_only)
+			return true;
+	}
+	return false;
+}
+
+static struct uts_node make_root(struct uts_tally *tally)
+{
+	struct uts_node root;
+
+	uts_root(&bench.params.tree, &root);
+	uts_count(tally, &root);
+	return root;
+}
+
+static struct uts_tally *slot_tally(struct kws_ctx *ctx)
+{
+	return &slots[kws_slot(ctx)].tally;
+}
+
+static int run_job(kws_fn root)
+{
+	unsigned int count = kws_queue_slots(bench.queue);
+	struct kws_job job;
+	int err;
+
+	slots = bench_alloc_array(count, sizeof(*slots));
+	if (!slots)
+		return -ENOMEM;
+	kws_job_init(&job, root, NULL);
+	err = bench_run_job(&job);
+	report_slots(count);
+	return err;
+}
+
+struct uts_task {
+	struct kws_task task;
+	struct uts_node node;
+};
+
+static int task_body(struct kws_ctx *ctx, struct kws_task *task);
+
+static int spawn_children(struct kws_ctx *ctx, struct uts_node *parent)
+{
+	struct uts_node next;
+
+	while (next_child(parent, &next, slot_tally(ctx))) {
+		struct uts_task *child = node_alloc();
+		int err;
+
+		if (!child)
+			return -ENOMEM;
+		child->node = next;
+		err = kws_spawn(ctx, &child->task, task_body);
+		if (err) {
+			node_free(child);
+			return err;
+		}
+	}
+	return 0;
+}
+
+static int task_body(struct kws_ctx *ctx, struct kws_task *task)
+{
+	struct uts_task *self = container_of(task, struct uts_task, task);
+	int err = spawn_children(ctx, &self->node);
+
+	node_free(self);
+	return err;
+}
+
+static int task_root(struct kws_ctx *ctx, struct kws_task *task)
+{
+	struct uts_node root = make_root(slot_tally(ctx));
+
+	return spawn_children(ctx, &root);
+}
+
+static int uts_kws(void)
+{
+	return run_job(task_root);
+}
+
+struct uts_frame {
+	struct kws_frame frame;
+	struct uts_node node;
+	bool must_join;
+};
+
+static struct kws_frame *frame_step(struct kws_ctx *ctx, struct kws_frame *frame)
+{
+	struct uts_frame *child, *self = container_of(frame, struct uts_frame, frame);
+	struct uts_node next;
+
+	if (next_child(&self->node, &next, slot_tally(ctx))) {
+		child = node_alloc();
+		if (child) {
+			child->node = next;
+			child->must_join = false;
+			self->must_join = true;
+			return kws_frame_init(&child->frame, frame_step);
+		}
+	}
+	if (self->must_join) {
+		self->must_join = false;
+		return KWS_FRAME_JOIN;
+	}
+	node_free(self);
+	return KWS_FRAME_DONE;
+}
+
+static int frame_root(struct kws_ctx *ctx, struct kws_task *task)
+{
+	struct uts_frame *root = node_alloc();
+	int err;
+
+	if (!root)
+		return -ENOMEM;
+	root->node = make_root(slot_tally(ctx));
+	root->must_join = false;
+	err = kws_spawn_frame(ctx, kws_frame_init(&root->frame, frame_step));
+	if (err)
+		node_free(root);
+	return err;
+}
+
+static int uts_frames(void)
+{
+	return run_job(frame_root);
+}
+
+struct uts_work {
+	struct work_struct work;
+	struct uts_node node;
+};
+
+static void work_body(struct work_struct *work);
+
+/* A work item has no slot, and may be preempted, so it adds to its CPU's tally at the end. */
+static void queue_children(struct uts_node *parent, struct uts_tally *tally)
+{
+	struct uts_tally *total;
+	struct uts_work *child;
+	struct uts_node next;
+
+	while (next_child(parent, &next, tally) && (child = node_alloc())) {
+		INIT_WORK(&child->work, work_body);
+		child->node = next;
+		twin_spawn(&child->work);
+	}
+	if (!tally->nodes)
+		return;
+	total = &slots[get_cpu()].tally;
+	total->nodes += tally->nodes;
+	total->leaves += tally->leaves;
+	total->depth = max(total->depth, tally->depth);
+	put_cpu();
+}
+
+static void work_body(struct work_struct *work)
+{
+	struct uts_work *self = container_of(work, struct uts_work, work);
+	struct uts_tally tally = {};
+
+	queue_children(&self->node, &tally);
+	node_free(self);
+	twin_finished();
+}
+
+static int uts_wq(void)
+{
+	struct uts_tally tally = {};
+	struct uts_node root;
+
+	slots = bench_alloc_array(nr_cpu_ids, sizeof(*slots));
+	if (!slots)
+		return -ENOMEM;
+	bench_start();
+	root = make_root(&tally);
+	queue_children(&root, &tally);
+	twin_drain();
+	bench_stop();
+	report_slots(nr_cpu_ids);
+	return 0;
+}
+
+static int uts_setup(const struct bench_params *params)
+{
+	const struct uts_tree *tree = &params->tree;
+
+	if (tree->b0 > BENCH_MAX_CHILDREN || tree->m > BENCH_MAX_CHILDREN || tree->q > 1U << 31 ||
+	    tree->depth > BENCH_MAX_DEPTH)
+		return -ERANGE;
+	return 0;
+}
+
+const struct bench_workload bench_uts = {
+	.name = "uts",
+	.setup = uts_setup,
+	.engines = {
+		{ "serial", BENCH_PLAIN, uts_serial },
+		{ "kws", BENCH_KWS, uts_kws, sizeof(struct uts_task) },
+		{ "kws-frames", BENCH_KWS, uts_frames, sizeof(struct uts_frame) },
+		BENCH_TWINS(uts_wq, sizeof(struct uts_work)),
+	},
+};

@@ -1,0 +1,207 @@
+// SPDX-License-Identifier: MIT
+/* Each workload's parameters, and its right answer by a method that no engine uses. */
+#include <sys/param.h>
+#include <time.h>
+
+#include "../../kmod/bench/work/fib.h"
+#include "../../kmod/bench/work/keys.h"
+#include "../../kmod/bench/work/spin.h"
+#include "bench.h"
+
+#define UNIT_NS 2000
+
+static uint64_t now_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
+}
+
+static bool plan_size(struct bench_plan *plan, const struct bench_request *request, uint32_t usual,
+		      uint32_t min, uint32_t max)
+{
+	plan->params.n = usual;
+	if (!bench_number(request, KNOB_N, min, max, &plan->params.n))
+		return false;
+	json_add_u64(plan->shown, "n", plan->params.n);
+	plan->units = plan->params.n;
+	return true;
+}
+
+/* How many steps take UNIT_NS here. Interruptions only ever add, so the best try counts. */
+static uint32_t calibrate(void)
+{
+	const uint32_t steps = 200000;
+	uint64_t best = UINT64_MAX;
+	uint64_t x = 0;
+
+	for (int i = 0; i < 20; i++) {
+		uint64_t start = now_ns(), ns;
+
+		/* The empty statements keep the work, and keep it between the two readings. */
+		__asm__ volatile("" : "+r"(x) : : "memory");
+		x = spin(x, steps);
+		__asm__ volatile("" : "+r"(x) : : "memory");
+		ns = now_ns() - start;
+		best = MIN(best, ns ?: 1);
+	}
+	return MIN((uint64_t)steps * UNIT_NS / best ?: 1, BENCH_MAX_STEPS);
+}
+
+static bool plan_steps(struct bench_plan *plan, const struct bench_request *request)
+{
+	if (!request->knobs[KNOB_STEPS])
+		plan->params.steps = calibrate();
+	else if (!bench_number(request, KNOB_STEPS, 0, BENCH_MAX_STEPS, &plan->params.steps))
+		return false;
+	json_add_u64(plan->shown, "steps", plan->params.steps);
+	return true;
+}
+
+/* What spin() must return, by repeated squaring of the generator's step. */
+static uint32_t leap(uint64_t x, uint32_t steps)
+{
+	uint64_t multiplier = SPIN_MULTIPLIER, increment = SPIN_INCREMENT;
+
+	for (; steps; steps /= 2) {
+		if (steps % 2)
+			x = x * multiplier + increment;
+		increment += increment * multiplier;
+		multiplier *= multiplier;
+	}
+	return x >> SPIN_SHIFT;
+}
+
+static int plan_fib(struct bench_plan *plan, const struct bench_request *request)
+{
+	if (!plan_size(plan, request, 25, 0, BENCH_MAX_FIB))
+		return EXIT_USAGE;
+	plan->result = plan->params.n ? fib_forks(plan->params.n - 1) + 1 : 0;
+	plan->units = fib_forks(plan->params.n);
+	plan->unit = "fork";
+	plan->has_space = true;
+	return CARRY_ON;
+}
+
+static int plan_flat(struct bench_plan *plan, const struct bench_request *request)
+{
+	if (!plan_size(plan, request, 50000, 1, BENCH_MAX_ITEMS))
+		return EXIT_USAGE;
+	plan->result = plan->params.n;
+	plan->unit = "job";
+	return CARRY_ON;
+}
+
+static int plan_for(struct bench_plan *plan, const struct bench_request *request)
+{
+	if (!plan_size(plan, request, 50000, 1, BENCH_MAX_ITEMS) || !plan_steps(plan, request))
+		return EXIT_USAGE;
+	for (uint32_t i = 0; i < plan->params.n; i++)
+		plan->result += leap(i, plan->params.steps);
+	plan->unit = "item";
+	return CARRY_ON;
+}
+
+static int plan_skew(struct bench_plan *plan, const struct bench_request *request)
+{
+	if (!plan_size(plan, request, 10000, 1, BENCH_MAX_ITEMS) || !plan_steps(plan, request))
+		return EXIT_USAGE;
+	for (uint32_t i = 0; i < plan->params.n; i++)
+		plan->result += leap(i, plan->params.steps * skew_units(i, plan->params.n));
+	plan->unit = "item";
+	return CARRY_ON;
+}
+
+static int plan_nqueens(struct bench_plan *plan, const struct bench_request *request)
+{
+	/* For each size from 1: full boards, and boards with any number of their top rows full. */
+	static const struct {
+		uint32_t solutions, boards;
+	} known[BENCH_MAX_QUEENS] = {
+		{ 1, 2 }, { 0, 3 }, { 0, 6 }, { 2, 17 }, { 10, 54 }, { 4, 153 }, { 40, 552 },
+		{ 92, 2057 }, { 352, 8394 }, { 724, 35539 }, { 2680, 166926 }, { 14200, 856189 },
+		{ 73712, 4674890 }, { 365596, 27358553 }, { 2279184, 171129072 },
+		{ 14772512, 1141190303 },
+	};
+
+	if (!plan_size(plan, request, 10, 1, BENCH_MAX_QUEENS))
+		return EXIT_USAGE;
+	plan->result = known[plan->params.n - 1].solutions;
+	plan->units = known[plan->params.n - 1].boards - 1;
+	plan->unit = "fork";
+	plan->has_space = true;
+	return CARRY_ON;
+}
+
+static int plan_skynet(struct bench_plan *plan, const struct bench_request *request)
+{
+	uint64_t leaves = 1;
+
+	if (!plan_size(plan, request, 5, 0, BENCH_MAX_SKYNET))
+		return EXIT_USAGE;
+	plan->units = 0;
+	for (uint32_t level = 0; level < plan->params.n; level++) {
+		leaves *= 10;
+		plan->units += leaves;
+	}
+	plan->result = leaves * (leaves - 1) / 2;
+	plan->unit = "fork";
+	plan->has_space = true;
+	return CARRY_ON;
+}
+
+static int plan_sort(struct bench_plan *plan, const struct bench_request *request)
+{
+	struct bench_params *params = &plan->params;
+	uint32_t *keys;
+
+	if (!plan_size(plan, request, 1000000, 1, BENCH_MAX_KEYS) ||
+	    !bench_number(request, KNOB_SEED, 0, UINT32_MAX, &params->seed))
+		return EXIT_USAGE;
+	json_add_u64(plan->shown, "seed", params->seed);
+	keys = must(calloc(params->n, sizeof(*keys)));
+	keys_fill(keys, params->n, params->seed);
+	qsort(keys, params->n, sizeof(*keys), keys_compare);
+	plan->result = keys_checksum(keys, params->n);
+	free(keys);
+	plan->unit = "key";
+	return CARRY_ON;
+}
+
+static int plan_sleepy(struct bench_plan *plan, const struct bench_request *request)
+{
+	struct bench_params *params = &plan->params;
+
+	params->sleep_ms = 10;
+	if (!plan_size(plan, request, 64, 1, BENCH_MAX_SLEEPERS) ||
+	    !bench_number(request, KNOB_MS, 0, BENCH_MAX_SLEEP_MS, &params->sleep_ms) ||
+	    !bench_number(request, KNOB_COMPUTE, 0, BENCH_MAX_ITEMS, &params->compute) ||
+	    !plan_steps(plan, request))
+		return EXIT_USAGE;
+	json_add_u64(plan->shown, "ms", params->sleep_ms);
+	json_add_u64(plan->shown, "compute", params->compute);
+	json_add_bool(plan->shown, "cold", request->knobs[KNOB_COLD]);
+	plan->result = params->n;
+	for (uint32_t i = 0; i < params->compute; i++)
+		plan->result += leap(params->n + i, params->steps * SLEEPY_UNITS);
+	plan->units += params->compute;
+	plan->unit = "job";
+	/* Otherwise whether an engine still has its threads would depend on which ran before it. */
+	plan->prelude = request->knobs[KNOB_COLD] ? PRELUDE_PAUSE : PRELUDE_REHEARSE;
+	return CARRY_ON;
+}
+
+const struct bench_workload bench_workloads[] = {
+	{ "fib", KNOB(N), plan_fib },
+	{ "flat", KNOB(N), plan_flat },
+	{ "for", KNOB(N) | KNOB(STEPS), plan_for },
+	{ "skew", KNOB(N) | KNOB(STEPS), plan_skew },
+	{ "nqueens", KNOB(N), plan_nqueens },
+	{ "skynet", KNOB(N), plan_skynet },
+	{ "sort", KNOB(N) | KNOB(SEED), plan_sort },
+	{ "sleepy", KNOB(N) | KNOB(MS) | KNOB(COMPUTE) | KNOB(STEPS) | KNOB(COLD), plan_sleepy },
+	{ "uts", KNOB(TREE) | KNOB(B0) | KNOB(Q) | KNOB(M) | KNOB(DEPTH) | KNOB(SEED) |
+		 KNOB(INNER_ONLY), bench_plan_uts },
+	{}
+};
