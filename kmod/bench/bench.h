@@ -29,16 +29,11 @@ struct bench_engine {
 	size_t node_size;	/* of what node_alloc() returns; 0 if it is not used */
 };
 
-#define BENCH_TWINS(run, node_size)				\
-	{ "wq-unbound", BENCH_WQ_UNBOUND, run, node_size },	\
-	{ "wq-local", BENCH_WQ_LOCAL, run, node_size },		\
-	{ "wq-rr", BENCH_WQ_RR, run, node_size }
-
 struct bench_workload {
 	const char *name;
 	int (*setup)(const struct bench_params *params);	/* refuses what is out of range */
 	bool sleeps;		/* its twins need more threads than CPUs */
-	struct bench_engine engines[BENCH_MAX_ENGINES];
+	const struct bench_engine *engines;	/* BENCH_MAX_ENGINES; the unused have no name */
 };
 
 extern const struct bench_workload bench_fib, bench_flat, bench_for, bench_nqueens, bench_skew,

@@ -99,14 +99,18 @@ static int fib_setup(const struct bench_params *params)
 	return params->n > BENCH_MAX_FIB ? -ERANGE : 0;
 }
 
+static const struct bench_engine fib_engines[BENCH_MAX_ENGINES] = {
+	{ "serial", BENCH_PLAIN, fib_serial },
+	{ "kws", BENCH_KWS, fib_kws, sizeof(struct fib_task) },
+	{ "kws-1", BENCH_KWS_SOLO, fib_kws, sizeof(struct fib_task) },
+	{ "kws-frames", BENCH_KWS, tree_frames, sizeof(struct tree_frame) },
+	{ "wq-unbound", BENCH_WQ_UNBOUND, fib_wq, sizeof(struct tree_work) },
+	{ "wq-local", BENCH_WQ_LOCAL, fib_wq, sizeof(struct tree_work) },
+	{ "wq-rr", BENCH_WQ_RR, fib_wq, sizeof(struct tree_work) },
+};
+
 const struct bench_workload bench_fib = {
 	.name = "fib",
 	.setup = fib_setup,
-	.engines = {
-		{ "serial", BENCH_PLAIN, fib_serial },
-		{ "kws", BENCH_KWS, fib_kws, sizeof(struct fib_task) },
-		{ "kws-1", BENCH_KWS_SOLO, fib_kws, sizeof(struct fib_task) },
-		{ "kws-frames", BENCH_KWS, tree_frames, sizeof(struct tree_frame) },
-		BENCH_TWINS(fib_wq, sizeof(struct tree_work)),
-	},
+	.engines = fib_engines,
 };

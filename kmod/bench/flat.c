@@ -10,13 +10,17 @@ static int flat_setup(const struct bench_params *params)
 	return 0;
 }
 
+static const struct bench_engine flat_engines[BENCH_MAX_ENGINES] = {
+	{ "serial", BENCH_PLAIN, items_serial },
+	{ "kws", BENCH_KWS, items_kws },
+	{ "wq-unbound", BENCH_WQ_UNBOUND, items_wq },
+	{ "wq-local", BENCH_WQ_LOCAL, items_wq },
+	{ "wq-rr", BENCH_WQ_RR, items_wq },
+	{ "kthread-worker", BENCH_PLAIN, items_kthread },
+};
+
 const struct bench_workload bench_flat = {
 	.name = "flat",
 	.setup = flat_setup,
-	.engines = {
-		{ "serial", BENCH_PLAIN, items_serial },
-		{ "kws", BENCH_KWS, items_kws },
-		BENCH_TWINS(items_wq, 0),
-		{ "kthread-worker", BENCH_PLAIN, items_kthread },
-	},
+	.engines = flat_engines,
 };

@@ -16,5 +16,5 @@ static int for_setup(const struct bench_params *params)
 const struct bench_workload bench_for = {
 	.name = "for",
 	.setup = for_setup,
-	.engines = { LOOP_ENGINES },
+	.engines = loop_engines,
 };

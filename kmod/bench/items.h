@@ -23,16 +23,7 @@ void items_collect(void);
 
 /* loop.c: the items are divided into ranges. */
 int loop_setup(const struct bench_params *params, u32 (*value)(u32 index));
-int loop_kws(void);
-int loop_wq_static(void);
-int loop_wq_shared(void);
 
-#define LOOP_ENGINES						\
-	{ "serial", BENCH_PLAIN, items_serial },		\
-	{ "kws", BENCH_KWS, loop_kws },				\
-	{ "kws-jobs", BENCH_KWS, items_kws },			\
-	BENCH_TWINS(items_wq, 0),				\
-	{ "wq-static", BENCH_WQ_RR, loop_wq_static },		\
-	{ "wq-shared", BENCH_WQ_RR, loop_wq_shared }
+extern const struct bench_engine loop_engines[BENCH_MAX_ENGINES];
 
 #endif

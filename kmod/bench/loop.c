@@ -35,7 +35,7 @@ static int for_body(struct kws_ctx *ctx, u64 begin, u64 end, void *arg)
 	return run_range(begin, end);
 }
 
-int loop_kws(void)
+static int loop_kws(void)
 {
 	int err;
 
@@ -102,13 +102,24 @@ static int run_parts(work_func_t body)
 }
 
 /* Each CPU gets an equal share of the indices. */
-int loop_wq_static(void)
+static int loop_wq_static(void)
 {
 	return run_parts(static_body);
 }
 
 /* Each CPU claims chunks from a shared cursor. */
-int loop_wq_shared(void)
+static int loop_wq_shared(void)
 {
 	return run_parts(shared_body);
 }
+
+const struct bench_engine loop_engines[BENCH_MAX_ENGINES] = {
+	{ "serial", BENCH_PLAIN, items_serial },
+	{ "kws", BENCH_KWS, loop_kws },
+	{ "kws-jobs", BENCH_KWS, items_kws },
+	{ "wq-unbound", BENCH_WQ_UNBOUND, items_wq },
+	{ "wq-local", BENCH_WQ_LOCAL, items_wq },
+	{ "wq-rr", BENCH_WQ_RR, items_wq },
+	{ "wq-static", BENCH_WQ_RR, loop_wq_static },
+	{ "wq-shared", BENCH_WQ_RR, loop_wq_shared },
+};

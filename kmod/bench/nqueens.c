@@ -11,5 +11,5 @@ static int nqueens_setup(const struct bench_params *params)
 const struct bench_workload bench_nqueens = {
 	.name = "nqueens",
 	.setup = nqueens_setup,
-	.engines = { TREE_ENGINES },
+	.engines = tree_engines,
 };

@@ -16,5 +16,5 @@ static int skew_setup(const struct bench_params *params)
 const struct bench_workload bench_skew = {
 	.name = "skew",
 	.setup = skew_setup,
-	.engines = { LOOP_ENGINES },
+	.engines = loop_engines,
 };

@@ -11,5 +11,5 @@ static int skynet_setup(const struct bench_params *params)
 const struct bench_workload bench_skynet = {
 	.name = "skynet",
 	.setup = skynet_setup,
-	.engines = { TREE_ENGINES },
+	.engines = tree_engines,
 };

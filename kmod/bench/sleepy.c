@@ -25,13 +25,17 @@ static int sleepy_setup(const struct bench_params *params)
 	return 0;
 }
 
+static const struct bench_engine sleepy_engines[BENCH_MAX_ENGINES] = {
+	{ "serial", BENCH_PLAIN, items_serial },
+	{ "kws", BENCH_KWS, items_kws },
+	{ "wq-unbound", BENCH_WQ_UNBOUND, items_wq },
+	{ "wq-local", BENCH_WQ_LOCAL, items_wq },
+	{ "wq-rr", BENCH_WQ_RR, items_wq },
+};
+
 const struct bench_workload bench_sleepy = {
 	.name = "sleepy",
 	.setup = sleepy_setup,
 	.sleeps = true,
-	.engines = {
-		{ "serial", BENCH_PLAIN, items_serial },
-		{ "kws", BENCH_KWS, items_kws },
-		BENCH_TWINS(items_wq, 0),
-	},
+	.engines = sleepy_engines,
 };

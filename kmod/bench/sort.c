@@ -163,13 +163,17 @@ static int sort_setup(const struct bench_params *params)
 	return !params->n || params->n > BENCH_MAX_KEYS ? -ERANGE : 0;
 }
 
+static const struct bench_engine sort_engines[BENCH_MAX_ENGINES] = {
+	{ "serial", BENCH_PLAIN, sort_serial },
+	{ "kws", BENCH_KWS, sort_kws },
+	{ "kws-1", BENCH_KWS_SOLO, sort_kws },
+	{ "wq-unbound", BENCH_WQ_UNBOUND, sort_wq, sizeof(struct sort_work) },
+	{ "wq-local", BENCH_WQ_LOCAL, sort_wq, sizeof(struct sort_work) },
+	{ "wq-rr", BENCH_WQ_RR, sort_wq, sizeof(struct sort_work) },
+};
+
 const struct bench_workload bench_sort = {
 	.name = "sort",
 	.setup = sort_setup,
-	.engines = {
-		{ "serial", BENCH_PLAIN, sort_serial },
-		{ "kws", BENCH_KWS, sort_kws },
-		{ "kws-1", BENCH_KWS_SOLO, sort_kws },
-		BENCH_TWINS(sort_wq, sizeof(struct sort_work)),
-	},
+	.engines = sort_engines,
 };

@@ -16,7 +16,7 @@
 #include "bench.h"
 #include "node.h"
 
-static noinline __maybe_unused u64 tree_sum(struct tree *tree)
+static noinline u64 tree_sum(struct tree *tree)
 {
 	struct tree child;
 	u64 sum = 0;
@@ -28,7 +28,7 @@ static noinline __maybe_unused u64 tree_sum(struct tree *tree)
 	return sum + tree_value(tree);
 }
 
-static inline int tree_serial(void)
+static int tree_serial(void)
 {
 	struct tree root = tree_root(bench.params.n);
 
@@ -46,7 +46,7 @@ struct tree_task {
 	u64 sum;
 };
 
-static inline int tree_task_body(struct kws_ctx *ctx, struct kws_task *task)
+static int tree_task_body(struct kws_ctx *ctx, struct kws_task *task)
 {
 	struct tree_task *node = container_of(task, struct tree_task, task);
 	struct tree_task *child, *newest = NULL;
@@ -70,7 +70,7 @@ static inline int tree_task_body(struct kws_ctx *ctx, struct kws_task *task)
 	return err;
 }
 
-static inline int tree_task_root(struct kws_ctx *ctx, struct kws_task *task)
+static int tree_task_root(struct kws_ctx *ctx, struct kws_task *task)
 {
 	struct tree_task root = { .tree = tree_root(bench.params.n) };
 	int err = kws_call(ctx, &root.task, tree_task_body);
@@ -79,7 +79,7 @@ static inline int tree_task_root(struct kws_ctx *ctx, struct kws_task *task)
 	return err;
 }
 
-static inline int tree_kws(void)
+static int tree_kws(void)
 {
 	struct kws_job job;
 
@@ -114,7 +114,8 @@ static struct kws_frame *tree_step(struct kws_ctx *ctx, struct kws_frame *frame)
 	struct tree next;
 	u64 sum;
 
-	if (tree_next(&node->tree, &next) && (child = node_alloc())) {
+	child = tree_next(&node->tree, &next) ? node_alloc() : NULL;
+	if (child) {
 		node->must_join = true;
 		return tree_frame_init(child, node, next);
 	}
@@ -225,11 +226,14 @@ static int tree_wq(void)
 	return 0;
 }
 
-#define TREE_ENGINES								\
-	{ "serial", BENCH_PLAIN, tree_serial },					\
-	{ "kws", BENCH_KWS, tree_kws, sizeof(struct tree_task) },		\
-	{ "kws-1", BENCH_KWS_SOLO, tree_kws, sizeof(struct tree_task) },	\
-	{ "kws-frames", BENCH_KWS, tree_frames, sizeof(struct tree_frame) },	\
-	BENCH_TWINS(tree_wq, sizeof(struct tree_work))
+static const struct bench_engine tree_engines[BENCH_MAX_ENGINES] __maybe_unused = {
+	{ "serial", BENCH_PLAIN, tree_serial },
+	{ "kws", BENCH_KWS, tree_kws, sizeof(struct tree_task) },
+	{ "kws-1", BENCH_KWS_SOLO, tree_kws, sizeof(struct tree_task) },
+	{ "kws-frames", BENCH_KWS, tree_frames, sizeof(struct tree_frame) },
+	{ "wq-unbound", BENCH_WQ_UNBOUND, tree_wq, sizeof(struct tree_work) },
+	{ "wq-local", BENCH_WQ_LOCAL, tree_wq, sizeof(struct tree_work) },
+	{ "wq-rr", BENCH_WQ_RR, tree_wq, sizeof(struct tree_work) },
+};
 
 #endif

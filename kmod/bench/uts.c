@@ -256,13 +256,17 @@ static int uts_setup(const struct bench_params *params)
 	return 0;
 }
 
+static const struct bench_engine uts_engines[BENCH_MAX_ENGINES] = {
+	{ "serial", BENCH_PLAIN, uts_serial },
+	{ "kws", BENCH_KWS, uts_kws, sizeof(struct uts_task) },
+	{ "kws-frames", BENCH_KWS, uts_frames, sizeof(struct uts_frame) },
+	{ "wq-unbound", BENCH_WQ_UNBOUND, uts_wq, sizeof(struct uts_work) },
+	{ "wq-local", BENCH_WQ_LOCAL, uts_wq, sizeof(struct uts_work) },
+	{ "wq-rr", BENCH_WQ_RR, uts_wq, sizeof(struct uts_work) },
+};
+
 const struct bench_workload bench_uts = {
 	.name = "uts",
 	.setup = uts_setup,
-	.engines = {
-		{ "serial", BENCH_PLAIN, uts_serial },
-		{ "kws", BENCH_KWS, uts_kws, sizeof(struct uts_task) },
-		{ "kws-frames", BENCH_KWS, uts_frames, sizeof(struct uts_frame) },
-		BENCH_TWINS(uts_wq, sizeof(struct uts_work)),
-	},
+	.engines = uts_engines,
 };

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-#if defined(__x86_64__) || defined(__i386__)
+#ifdef __x86_64__
 #include <cpuid.h>
 #endif
 
@@ -14,10 +14,10 @@
 
 static_assert(BENCH_TIERS == NR_TIERS, "the module and the program count the same tiers");
 
-/* QEMU's emulator names itself to an x86 guest. Elsewhere there is no telling. */
+/* QEMU's emulator names itself to an x86-64 guest. Elsewhere there is no telling. */
 static bool known_to_be_emulated(void)
 {
-#if defined(__x86_64__) || defined(__i386__)
+#ifdef __x86_64__
 	unsigned int highest, name[3];
 
 	__cpuid(0x40000000, highest, name[0], name[1], name[2]);

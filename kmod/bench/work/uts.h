@@ -56,7 +56,7 @@ static inline void uts_round(__u32 *v, __u32 addend)
  * numbers, so no byte is ever swapped. A kernel need not have SHA-1 built in,
  * and the crypto API's set-up would cost as much as the hash.
  */
-static inline void uts_sha1(__u32 *digest, __u32 *w, unsigned int words)
+static __always_inline void uts_sha1(__u32 *digest, __u32 *w, unsigned int words)
 {
 	static const __u32 h[] = { 0x67452301, 0xefcdab89, 0x98badcfe, 0x10325476, 0xc3d2e1f0 };
 	__u32 v[] = { h[0], h[1], h[2], h[3], h[4] };
@@ -106,10 +106,9 @@ static inline void uts_root(const struct uts_tree *tree, struct uts_node *root)
 	root->children = uts_children(tree, root);
 }
 
-/* Not inlined, so that every engine runs the very same instructions. */
-static __attribute__((__noinline__, __unused__)) void
-uts_child(const struct uts_tree *tree, const struct uts_node *parent, __u32 rank,
-	  struct uts_node *child)
+/* Not inline, so that every engine runs the very same instructions. */
+static void uts_child(const struct uts_tree *tree, const struct uts_node *parent, __u32 rank,
+		      struct uts_node *child)
 {
 	const __u32 *d = parent->digest;
 	__u32 w[16] = { d[0], d[1], d[2], d[3], d[4], rank };
