@@ -49,6 +49,9 @@ struct kws_task {
 			struct kws_task *next;
 		};
 	};
+#ifdef CONFIG_DEBUG_ATOMIC_SLEEP
+	unsigned int depth;		/* the forker's count of unjoined tasks */
+#endif
 };
 
 /* Where work should start. Zero means near the submitter. Always only a hint. */
@@ -82,7 +85,6 @@ struct kws_job {
 	kws_done_fn done;		/* I */
 	kws_near_t near;		/* I */
 	u8 help;			/* I */
-	u8 place;			/* P: which list holds it; under that list's lock */
 	u8 pending_scope;		/* P: the submitter's NOIO and NOFS scope */
 	u8 scope;			/* R */
 	union {				/* P: under the lock of the list that holds it */
@@ -90,13 +92,13 @@ struct kws_job {
 		struct timerqueue_node timer;
 	};
 	struct kws_queue *pending_queue;	/* P */
-	struct kws_inbox *inbox;		/* P */
+	unsigned long place;			/* P: that list, or 0; under its lock */
 	struct kws_epoch *pending_epoch;	/* P */
 	struct kws_epoch *epoch;		/* R */
 	struct kws_job *outer;		/* R: the job whose body called kws_run() on this one */
 	struct kws_ctx *runner;		/* R: the thread that runs it inside kws_run() */
 	atomic_long_t live;		/* A: unfinished spawns, plus credit that workers hold */
-	const void *callback;		/* B: names the latest call of done */
+	struct kws_callback *callback;	/* B: names the latest call of done */
 #ifdef CONFIG_LOCKDEP
 	struct lockdep_map lockdep_map;	/* I */
 #endif

@@ -1,0 +1,33 @@
+# SPDX-License-Identifier: GPL-2.0
+KDIR ?= /lib/modules/$(shell uname -r)/build
+
+.PHONY: all modules tools demo test test-all lint bench clean help
+
+all: modules tools ## build the modules for KDIR, and the tools, into build/
+
+modules:
+	@scripts/modules "$(KDIR)" build/modules
+
+tools:
+	@$(MAKE) --no-print-directory -C user-tools
+
+demo: ## digest FILES and race fib against workqueues, in a guest
+	@scripts/demo $(FILES)
+
+test: ## run every test that CI runs
+	@scripts/test
+
+test-all: ## also run the slow tests
+	@scripts/test --all
+
+lint: ## run the linters and type checkers
+	@scripts/lint
+
+bench: ## run the benchmarks in a guest; ARGS go to "kws bench"
+	@scripts/vm --timeout 3600 -- kws bench $(ARGS)
+
+clean: ## remove build/; the guest kernels stay in the cache
+	rm -rf build
+
+help: ## list these targets
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 10

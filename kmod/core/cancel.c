@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Cancelling jobs. job.h has the states. */
+#include <linux/export.h>
+
+#include "inbox.h"
+#include "job.h"
+#include "queue.h"
+
+/* Take the pending run out of its place. Return: false if it is in transit, or has moved on. */
+static bool withdraw(struct kws_bucket *bucket, struct kws_job *job)
+{
+	unsigned long place = READ_ONCE(job->place);
+	void *holder = (void *)(place & ~KWS_PLACE_MASK);
+	struct kws_epoch *epoch = NULL;
+	struct kws_callback *callback;
+
+	if (atomic_read(&job->state) & KWS_JOB_DEFERRED) {
+		callback = kws_bucket_callback(bucket, job);
+		if (callback)
+			callback->again = false;
+		atomic_andnot(KWS_JOB_DEFERRED, &job->state);
+		epoch = job->pending_epoch;
+	} else if ((place & KWS_PLACE_MASK) == KWS_PLACE_INBOX && kws_inbox_remove(holder, job)) {
+		kws_gate_leave(job->pending_queue);
+		epoch = job->pending_epoch;
+	} else if ((place & KWS_PLACE_MASK) == KWS_PLACE_GATE && kws_gate_remove(holder, job)) {
+		epoch = job->pending_epoch;
+	} else if ((place & KWS_PLACE_MASK) != KWS_PLACE_TIMER || !kws_delay_remove(holder, job)) {
+		return false;
+	}
+
+	kws_queue_free_room(job->pending_queue);
+	kws_debug_job_idle(kws_pending_key(job));
+	if (atomic_read(&job->state) & KWS_JOB_RUNNING)
+		kws_job_fail(job, -ECANCELED);
+	else
+		WRITE_ONCE(job->error, -ECANCELED);
+	/* Pairs with kws_job_claim(), whose winner may overwrite the pending fields. */
+	atomic_fetch_andnot(KWS_JOB_PENDING, &job->state);
+	kws_bucket_wake(bucket, job);
+	if (epoch)
+		kws_epoch_leave(epoch);
+	return true;
+}
+
+/**
+ * kws_cancel() - withdraw a job's pending run, and ask a running one to stop
+ * @job: the job
+ *
+ * A withdrawn run calls neither the body nor the callback. A run in progress
+ * fails with -ECANCELED: its joins skip tasks that have not started, kws_spawn()
+ * refuses, kws_error() says so, and its callback is called as usual.
+ *
+ * Context: Any but NMI. Does not sleep; the job may still be running afterwards.
+ * Return: Whether a pending run was withdrawn.
+ */
+bool kws_cancel(struct kws_job *job)
+{
+	struct kws_bucket *bucket = kws_bucket_of(job);
+	bool withdrawn = false;
+	unsigned long flags;
+
+	raw_spin_lock_irqsave(&bucket->lock, flags);
+	while (kws_job_watch(job)) {
+		/* Pairs with kws_job_start(), which clears the error before it clears PENDING. */
+		if (!(atomic_read_acquire(&job->state) & KWS_JOB_PENDING)) {
+			kws_job_fail(job, -ECANCELED);
+			break;
+		}
+		withdrawn = withdraw(bucket, job);
+		if (withdrawn)
+			break;
+		/* Whoever is moving it may need the bucket. */
+		raw_spin_unlock_irqrestore(&bucket->lock, flags);
+		cpu_relax();
+		raw_spin_lock_irqsave(&bucket->lock, flags);
+	}
+	raw_spin_unlock_irqrestore(&bucket->lock, flags);
+	return withdrawn;
+}
+EXPORT_SYMBOL_GPL(kws_cancel);
+
+/**
+ * kws_cancel_sync() - cancel a job and wait until it is idle
+ * @job: the job; its callback must not free it
+ *
+ * Submitting @job fails meanwhile, so this also stops a job that resubmits itself.
+ *
+ * Context: As kws_wait().
+ * Return: As kws_cancel().
+ */
+bool kws_cancel_sync(struct kws_job *job)
+{
+	bool withdrawn;
+
+	atomic_add(KWS_JOB_BARRED, &job->state);
+	withdrawn = kws_cancel(job);
+	kws_wait(job);
+	atomic_sub(KWS_JOB_BARRED, &job->state);
+	return withdrawn;
+}
+EXPORT_SYMBOL_GPL(kws_cancel_sync);

@@ -1,0 +1,37 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Registers each run with debugobjects while it is pending or in progress.
+ * Idle jobs are not tracked, so clients need no destroy call.
+ */
+#include <linux/debugobjects.h>
+
+#include "job.h"
+
+/* A job may lie on any thread's stack; calling it static waives that check. */
+static bool anywhere(void *key)
+{
+	return true;
+}
+
+static const struct debug_obj_descr descr = {
+	.name = "kws_job",
+	.is_static_object = anywhere,
+};
+
+void kws_debug_job_busy(void *key)
+{
+	debug_object_activate(key, &descr);
+}
+
+void kws_debug_job_idle(void *key)
+{
+	debug_object_deactivate(key, &descr);
+	debug_object_free(key, &descr);
+}
+
+/* Freeing complains about a key that is active, and ignores one that is unknown. */
+void kws_debug_job_init(struct kws_job *job)
+{
+	debug_object_free(kws_pending_key(job), &descr);
+	debug_object_free(kws_running_key(job), &descr);
+}

@@ -1,0 +1,219 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Running work that has been taken: entering its job, calling its body, and
+ * leaving the job again.
+ *
+ * A worker that leaves a job first runs the spawns that it holds for it, for
+ * they could be buried under whatever it does next. Only in the worker loop,
+ * which comes back to them, does it break off to let other jobs in.
+ */
+#include <linux/export.h>
+#include <linux/sched/mm.h>
+
+#include "job.h"
+#include "queue.h"
+#include "worker.h"
+
+/* What a worker has to put back when it leaves a job. */
+struct visit {
+	struct kws_job *job;
+	long credit;
+	unsigned int noio, nofs;
+	u8 scope;
+};
+
+static __always_inline void enter(struct kws_worker *worker, struct kws_job *job,
+				  struct visit *visit)
+{
+	visit->job = worker->ctx.job;
+	visit->credit = worker->credit;
+	visit->scope = job->scope;
+	visit->noio = job->scope & KWS_SCOPE_NOIO ? memalloc_noio_save() : 0;
+	visit->nofs = job->scope & KWS_SCOPE_NOFS ? memalloc_nofs_save() : 0;
+	worker->ctx.job = job;
+	worker->credit = 0;
+}
+
+static __always_inline void leave(struct kws_worker *worker, const struct visit *visit)
+{
+	if (visit->scope & KWS_SCOPE_NOFS)
+		memalloc_nofs_restore(visit->nofs);
+	if (visit->scope & KWS_SCOPE_NOIO)
+		memalloc_noio_restore(visit->noio);
+	worker->ctx.job = visit->job;
+	worker->credit = visit->credit;
+}
+
+/*
+ * Return the worker's credit. Return: whether the job is over and the caller
+ * must finish it. Otherwise the job may be gone.
+ */
+static bool settle(struct kws_worker *worker, struct kws_job *job)
+{
+	struct kws_ctx *runner = job->runner;
+
+	if (!worker->credit)
+		return false;
+	/* Both pair with the other workers' subtractions: we see all that their tasks did. */
+	if (!runner && atomic_long_read_acquire(&job->live) == worker->credit)
+		return true;
+	if (!atomic_long_sub_and_test(worker->credit, &job->live))
+		return false;
+	if (runner && runner != &worker->ctx)
+		rcuwait_wake_up(&kws_worker_of(runner)->wait);
+	return !runner;
+}
+
+/* Run a root or a spawn, and then the job's spawns that the worker holds. */
+static __always_inline void run_tasks(struct kws_worker *worker, const struct kws_work *work,
+				      bool may_yield)
+{
+	struct kws_ctx *ctx = &worker->ctx;
+	struct kws_task *task = work->task;
+	struct kws_job *job = work->job;
+	bool root = work->kind == KWS_WORK_ROOT;
+
+	do {
+		kws_count(&ctx->tasks);
+		kws_job_fail(job, root ? kws_call(ctx, task, task->fn) :
+					 __kws_invoke(ctx, task, task->fn));
+		root = false;
+		worker->credit++;
+		if (!kws_has_spawns(worker) || (may_yield && kws_worker_wanted(worker)))
+			return;
+		if (need_resched())
+			cond_resched();
+	} while ((task = kws_spawn_pop(worker, job)));
+}
+
+/* Return: a spawn that the task left behind for its job, or NULL. */
+static __always_inline struct kws_task *run_fork(struct kws_worker *worker,
+						 const struct kws_work *work)
+{
+	bool same_job = worker->ctx.job == work->job;
+	struct visit visit;
+	int result;
+
+	enter(worker, work->job, &visit);
+	kws_count(&worker->ctx.tasks);
+	result = kws_call(&worker->ctx, work->task, work->task->fn);
+	/* The forker still holds the job, so this cannot end it. */
+	settle(worker, work->job);
+	leave(worker, &visit);
+	kws_fork_complete(work->forker, work->task, result);
+	/* The job may be gone now, unless we hold a spawn of it. */
+	return same_job ? NULL : kws_spawn_pop(worker, work->job);
+}
+
+/* Return: the epoch that the caller must leave, if it has finished the job. */
+static __always_inline struct kws_epoch *execute(struct kws_worker *worker, struct kws_work work,
+						 bool from_loop)
+{
+	struct kws_epoch *epoch = NULL;
+	struct visit visit;
+
+	if (work.kind == KWS_WORK_FORK) {
+		work.task = run_fork(worker, &work);
+		if (!work.task)
+			return NULL;
+		work.kind = KWS_WORK_SPAWN;
+	}
+	enter(worker, work.job, &visit);
+	/* A rescuer cannot reach spawns that lie under a job which waits for memory. */
+	run_tasks(worker, &work, from_loop && !work.job->epoch->queue->rescuer &&
+		  worker->role != KWS_RESCUER);
+	if (settle(worker, work.job)) {
+		epoch = work.job->epoch;
+		/* The callback may free the job, and is no body to nest a run in. */
+		worker->ctx.job = NULL;
+		kws_job_finish(work.job);
+	}
+	leave(worker, &visit);
+	return epoch;
+}
+
+/* Run @work from a thread's main loop. */
+void kws_execute(struct kws_worker *worker, const struct kws_work *work)
+{
+	struct kws_queue *queue = work->job->epoch->queue;
+	struct kws_epoch *epoch;
+#ifdef CONFIG_LOCKDEP
+	struct lockdep_map job_map, queue_map;
+
+	/* Copies, because both may be freed before we let go. */
+	lockdep_copy_map(&job_map, &work->job->lockdep_map);
+	lockdep_copy_map(&queue_map, &queue->lockdep_map);
+#endif
+
+	if (work->kind == KWS_WORK_ROOT)
+		kws_queue_free_room(queue);
+	lock_map_acquire(&queue_map);
+	lock_map_acquire(&job_map);
+	WRITE_ONCE(worker->busy, true);
+	epoch = execute(worker, *work, true);
+	WRITE_ONCE(worker->busy, false);
+	lock_map_release(&job_map);
+	lock_map_release(&queue_map);
+	if (epoch) {
+		kws_gate_leave(queue);
+		kws_epoch_leave(epoch);
+	}
+}
+
+/*
+ * Run @work while a body of this thread waits. The job cannot end here: it is
+ * the waiting body's, or has a runner who finishes it.
+ */
+noinline void kws_execute_nested(struct kws_worker *worker, const struct kws_work *work)
+{
+	WARN_ON_ONCE(execute(worker, *work, false));
+}
+
+/* Run @job, whose runner is @worker, until its last task has returned. */
+void kws_execute_root(struct kws_worker *worker, struct kws_job *job)
+{
+	struct kws_work work = { KWS_WORK_ROOT, job, &job->task };
+
+	kws_execute_nested(worker, &work);
+	kws_await_spawns(worker, job);
+}
+
+/* The slow side of kws_call(). Return: the error that keeps the body from running. */
+int __kws_check(struct kws_ctx *ctx)
+{
+	cond_resched();
+	if (__kws_stack_pointer() < ctx->stack_limit)
+		kws_job_fail(ctx->job, -EOVERFLOW);
+	return kws_error(ctx);
+}
+EXPORT_SYMBOL_GPL(__kws_check);
+
+int __kws_outer_error(struct kws_job *job)
+{
+	const struct kws_job *outer;
+
+	for (outer = job->outer; outer; outer = outer->outer) {
+		if (READ_ONCE(outer->error)) {
+			kws_job_fail(job, -ECANCELED);
+			break;
+		}
+	}
+	return READ_ONCE(job->error);
+}
+EXPORT_SYMBOL_GPL(__kws_outer_error);
+
+/**
+ * kws_fail() - fail the job, unless it has failed already
+ * @ctx: the calling body's context
+ * @error: a negative errno; 0 does nothing
+ *
+ * For steps, which cannot return an error, and for forked tasks that want to
+ * stop the rest of the job at once.
+ *
+ * Context: A body. Does not sleep.
+ */
+void kws_fail(struct kws_ctx *ctx, int error)
+{
+	kws_job_fail(ctx->job, error);
+}
+EXPORT_SYMBOL_GPL(kws_fail);

@@ -1,0 +1,197 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The end of a run, and those who wait for it. job.h has the states. */
+#include <linux/export.h>
+#include <linux/hash.h>
+
+#include "job.h"
+#include "queue.h"
+
+#define BUCKET_BITS 8
+
+/* On the waiter's stack. All under the bucket lock. */
+struct waiter {
+	struct hlist_node node;
+	const struct kws_job *job;
+	struct task_struct *task;
+};
+
+static struct kws_bucket buckets[1 << BUCKET_BITS];
+
+void kws_buckets_init(void)
+{
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(buckets); i++)
+		raw_spin_lock_init(&buckets[i].lock);
+}
+
+struct kws_bucket *kws_bucket_of(const struct kws_job *job)
+{
+	return &buckets[hash_ptr(job, BUCKET_BITS)];
+}
+
+/* Return: @job's callback, if it is still running. */
+struct kws_callback *kws_bucket_callback(struct kws_bucket *bucket, struct kws_job *job)
+{
+	struct kws_callback *callback;
+
+	lockdep_assert_held(&bucket->lock);
+	if (!(atomic_read(&job->state) & KWS_JOB_CALLED))
+		return NULL;
+	/* The address alone could be that of an earlier job, which its callback has freed. */
+	hlist_for_each_entry(callback, &bucket->callbacks, node)
+		if (callback == job->callback && callback->job == job)
+			return callback;
+	return NULL;
+}
+
+/* Have @job's waiters look again. Does not touch @job. */
+void kws_bucket_wake(struct kws_bucket *bucket, const struct kws_job *job)
+{
+	struct waiter *waiter;
+
+	lockdep_assert_held(&bucket->lock);
+	hlist_for_each_entry(waiter, &bucket->waiters, node)
+		if (waiter->job == job)
+			wake_up_process(waiter->task);
+}
+
+/* Set @flag, provided that one of @needed is set. */
+static bool set_while(struct kws_job *job, int flag, int needed)
+{
+	/* Pairs with the last write to state in kws_job_finish(), if we find it idle. */
+	int state = atomic_read_acquire(&job->state);
+
+	while (state & needed) {
+		if (atomic_try_cmpxchg_acquire(&job->state, &state, state | flag))
+			return true;
+		/* A failed CAS orders nothing, so read again as above. */
+		state = atomic_read_acquire(&job->state);
+	}
+	return false;
+}
+
+/*
+ * The bucket is locked. Return: whether @job is pending or running; if it is, no
+ * run ends until the bucket is unlocked.
+ */
+bool kws_job_watch(struct kws_job *job)
+{
+	return set_while(job, KWS_JOB_WATCHED, KWS_JOB_BUSY);
+}
+
+/* Park a run in transit behind the previous one. Return: false if that is over. */
+bool kws_job_defer(struct kws_job *job)
+{
+	struct kws_bucket *bucket = kws_bucket_of(job);
+	struct kws_callback *callback;
+	bool deferred;
+
+	raw_spin_lock(&bucket->lock);
+	callback = kws_bucket_callback(bucket, job);
+	if (callback)
+		callback->again = true;
+	else
+		atomic_andnot(KWS_JOB_CALLED, &job->state);
+	deferred = set_while(job, KWS_JOB_DEFERRED, KWS_JOB_RUNNING | KWS_JOB_CALLED);
+	raw_spin_unlock(&bucket->lock);
+	return deferred;
+}
+
+static void finish_plain(struct kws_job *job)
+{
+	const int attention = KWS_JOB_WATCHED | KWS_JOB_DEFERRED;
+	int state = atomic_read(&job->state);
+	struct kws_bucket *bucket;
+
+	/* This and the write below pair with the acquire in set_while(). */
+	while (likely(!(state & attention)))
+		if (atomic_try_cmpxchg(&job->state, &state, state & ~KWS_JOB_RUNNING))
+			return;
+
+	bucket = kws_bucket_of(job);
+	raw_spin_lock_irq(&bucket->lock);
+	if (atomic_fetch_andnot(KWS_JOB_RUNNING | attention, &job->state) & KWS_JOB_DEFERRED)
+		kws_gate_admit(job, false);
+	kws_bucket_wake(bucket, job);
+	raw_spin_unlock_irq(&bucket->lock);
+}
+
+static void finish_with_callback(struct kws_job *job)
+{
+	struct kws_bucket *bucket = kws_bucket_of(job);
+	struct kws_callback callback = { .job = job };
+	kws_done_fn done = job->done;
+	int error;
+
+	raw_spin_lock_irq(&bucket->lock);
+	hlist_add_head(&callback.node, &bucket->callbacks);
+	job->callback = &callback;
+	error = READ_ONCE(job->error);
+	/* Swap RUNNING for CALLED in one step, so that it never looks idle. */
+	callback.again = atomic_fetch_xor(KWS_JOB_RUNNING | KWS_JOB_CALLED, &job->state) &
+			 KWS_JOB_DEFERRED;
+	raw_spin_unlock_irq(&bucket->lock);
+
+	done(job, error);
+
+	raw_spin_lock_irq(&bucket->lock);
+	hlist_del(&callback.node);
+	if (callback.again) {
+		atomic_andnot(KWS_JOB_DEFERRED | KWS_JOB_CALLED, &job->state);
+		kws_gate_admit(job, false);
+	}
+	kws_bucket_wake(bucket, job);
+	raw_spin_unlock_irq(&bucket->lock);
+}
+
+/* The last task of the run has returned. The caller still has to leave the gate and the epoch. */
+void kws_job_finish(struct kws_job *job)
+{
+	kws_debug_job_idle(kws_running_key(job));
+	if (job->done)
+		finish_with_callback(job);
+	else
+		finish_plain(job);
+}
+
+/* Tell the debug checks of a wait for @job, whether or not it will have to sleep. */
+void kws_job_might_wait(struct kws_job *job)
+{
+	might_sleep();
+	lock_map_acquire(&job->lockdep_map);
+	lock_map_release(&job->lockdep_map);
+}
+
+/**
+ * kws_wait() - wait until a job is neither pending nor running
+ * @job: the job; its callback must not free it
+ *
+ * Also waits for the callback, and for runs submitted meanwhile. Afterwards kws
+ * does not touch @job, and none of its code is running.
+ *
+ * Context: Process context, outside @job's own bodies and callback. Sleeps
+ * uninterruptibly.
+ * Return: The first error of the latest run; -ECANCELED if it was cancelled; or 0.
+ */
+int kws_wait(struct kws_job *job)
+{
+	struct waiter waiter = { .job = job, .task = current };
+	struct kws_bucket *bucket = kws_bucket_of(job);
+	int error;
+
+	kws_job_might_wait(job);
+	raw_spin_lock_irq(&bucket->lock);
+	hlist_add_head(&waiter.node, &bucket->waiters);
+	while (kws_job_watch(job) || kws_bucket_callback(bucket, job)) {
+		__set_current_state(TASK_UNINTERRUPTIBLE);
+		raw_spin_unlock_irq(&bucket->lock);
+		schedule();
+		raw_spin_lock_irq(&bucket->lock);
+	}
+	hlist_del(&waiter.node);
+	error = READ_ONCE(job->error);
+	raw_spin_unlock_irq(&bucket->lock);
+	return error;
+}
+EXPORT_SYMBOL_GPL(kws_wait);

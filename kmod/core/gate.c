@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The gate holds a queue's runs back, in order, past max_active or while it is frozen. */
+#include "job.h"
+#include "queue.h"
+
+static bool is_open(const struct kws_queue *queue)
+{
+	lockdep_assert_held(&queue->lock);
+	return !queue->frozen && queue->active < queue->max_active;
+}
+
+/* Return: whether a held run went through. */
+static bool admit_next(struct kws_queue *queue, bool caller_sleeps)
+{
+	struct kws_job *job = list_first_entry_or_null(&queue->held, struct kws_job, link);
+
+	if (!job || !is_open(queue))
+		return false;
+	list_del(&job->link);
+	kws_job_clear_place(job);
+	queue->active++;
+	kws_job_post(job, caller_sleeps);
+	return true;
+}
+
+/* Take over a run in transit. */
+void kws_gate_admit(struct kws_job *job, bool caller_sleeps)
+{
+	struct kws_queue *queue = job->pending_queue;
+
+	if (!queue->max_active) {
+		kws_job_post(job, caller_sleeps);
+		return;
+	}
+	raw_spin_lock(&queue->lock);
+	list_add_tail(&job->link, &queue->held);
+	kws_job_set_place(job, queue, KWS_PLACE_GATE);
+	admit_next(queue, caller_sleeps);
+	raw_spin_unlock(&queue->lock);
+}
+
+/* A run that went through the gate has ended, or was cancelled. */
+void kws_gate_leave(struct kws_queue *queue)
+{
+	unsigned long flags;
+
+	if (!queue->max_active)
+		return;
+	raw_spin_lock_irqsave(&queue->lock, flags);
+	queue->active--;
+	admit_next(queue, false);
+	raw_spin_unlock_irqrestore(&queue->lock, flags);
+}
+
+/* Interrupts are off. Return: false if @job is not held at @queue's gate. */
+bool kws_gate_remove(struct kws_queue *queue, struct kws_job *job)
+{
+	bool found;
+
+	raw_spin_lock(&queue->lock);
+	found = kws_job_is_in(job, queue, KWS_PLACE_GATE);
+	if (found) {
+		list_del(&job->link);
+		kws_job_clear_place(job);
+	}
+	raw_spin_unlock(&queue->lock);
+	return found;
+}
+
+/* Close the gate. Return: whether every run that went through has ended. */
+bool kws_gate_freeze(struct kws_queue *queue)
+{
+	bool quiet;
+
+	raw_spin_lock_irq(&queue->lock);
+	queue->frozen = true;
+	quiet = !queue->active;
+	raw_spin_unlock_irq(&queue->lock);
+	return quiet;
+}
+
+void kws_gate_thaw(struct kws_queue *queue)
+{
+	bool more;
+
+	do {
+		raw_spin_lock_irq(&queue->lock);
+		queue->frozen = false;
+		more = admit_next(queue, false);
+		raw_spin_unlock_irq(&queue->lock);
+		cond_resched();
+	} while (more);
+}

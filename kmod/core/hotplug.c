@@ -1,0 +1,163 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * CPU hotplug. The callbacks never wait for a worker, which may be deep in a join
+ * or want the hotplug lock. They change whether its station serves, and the
+ * worker moves itself between tasks. An offline station's work stays where
+ * thieves find it.
+ */
+#define pr_fmt(fmt) "kws: " fmt
+
+#include <linux/cpu.h>
+#include <linux/cpuhotplug.h>
+#include <linux/sched/isolation.h>
+
+#include "worker.h"
+
+static enum cpuhp_state hotplug_state;
+/* Changed under both the hotplug lock, held for reading, and pools_mutex. */
+static LIST_HEAD(pools);
+static DEFINE_MUTEX(pools_mutex);
+
+void kws_housekeeping_cpus(struct cpumask *mask)
+{
+	cpumask_and(mask, housekeeping_cpumask(HK_TYPE_DOMAIN), housekeeping_cpumask(HK_TYPE_WQ));
+	if (cpumask_empty(mask))
+		cpumask_copy(mask, housekeeping_cpumask(HK_TYPE_DOMAIN));
+}
+
+/* Called by @worker's thread: pin it to its CPU, or else let it float. */
+void kws_worker_place(struct kws_worker *worker)
+{
+	struct kws_station *station = worker->station;
+	/* Pairs with the release in set_online(). */
+	unsigned int placement = smp_load_acquire(&worker->pool->placement);
+
+	if (worker->placement == placement)
+		return;
+	if (worker->role != KWS_RESCUER && READ_ONCE(station->online)) {
+		/* Hotplug tells us before the scheduler is ready. If so, try again later. */
+		if (!cpu_active(station->cpu) ||
+		    set_cpus_allowed_ptr(current, cpumask_of(station->cpu)))
+			return;
+	} else if (!cpumask_intersects(worker->pool->cpus, cpu_active_mask) ||
+		   set_cpus_allowed_ptr(current, worker->pool->cpus)) {
+		set_cpus_allowed_ptr(current, housekeeping_cpumask(HK_TYPE_DOMAIN));
+	}
+	worker->placement = placement;
+}
+
+static void set_online(struct kws_station *station, bool online)
+{
+	struct kws_pool *pool = station->pool;
+	unsigned int i;
+
+	lockdep_assert_held(&pool->mutex);
+	if (station->online == online)
+		return;
+	WRITE_ONCE(station->online, online);
+	WRITE_ONCE(pool->nr_online, pool->nr_online + (online ? 1 : -1));
+	/* Pairs with the acquire in kws_worker_place(). */
+	smp_store_release(&pool->placement, pool->placement + 1);
+
+	/* The last station to go offline keeps serving, until another is back. */
+	kws_station_serve(station, online || !pool->nr_online);
+	for (i = 0; online && pool->nr_online == 1 && i < pool->nr_stations; i++)
+		if (pool->stations[i] != station && pool->stations[i]->serving)
+			kws_station_serve(pool->stations[i], false);
+}
+
+/* Return: 1 if the victim orders are out of date, 0 if not, or an error. */
+static int add_cpu_to_pool(struct kws_pool *pool, unsigned int cpu)
+{
+	struct kws_station *station = pool->by_cpu[cpu];
+	bool moved;
+
+	if (!station) {
+		station = kws_station_create(pool, cpu);
+		if (IS_ERR(station))
+			return PTR_ERR(station);
+	}
+	moved = kws_topology_locate(station);
+	set_online(station, true);
+	return kws_sysfs_add_station(station) ?: moved;
+}
+
+static int cpu_came(unsigned int cpu)
+{
+	struct kws_pool *pool;
+	int ret;
+
+	list_for_each_entry(pool, &pools, hotplug) {
+		if (!cpumask_test_cpu(cpu, pool->cpus))
+			continue;
+		mutex_lock(&pool->mutex);
+		ret = add_cpu_to_pool(pool, cpu);
+		if (ret || pool->stations[0]->nr_victims + 1 < pool->nr_stations)
+			kws_topology_order(pool);
+		mutex_unlock(&pool->mutex);
+		/* The pool works without it, so that is no reason to keep the CPU offline. */
+		if (ret < 0)
+			pr_warn("pool %s could not set up CPU %u: error %d\n", pool->name, cpu, ret);
+	}
+	return 0;
+}
+
+static int cpu_going(unsigned int cpu)
+{
+	struct kws_pool *pool;
+
+	list_for_each_entry(pool, &pools, hotplug) {
+		mutex_lock(&pool->mutex);
+		if (pool->by_cpu[cpu])
+			set_online(pool->by_cpu[cpu], false);
+		mutex_unlock(&pool->mutex);
+	}
+	return 0;
+}
+
+/* Give @pool its online CPUs, and follow them from now on. */
+int kws_hotplug_attach(struct kws_pool *pool)
+{
+	int cpu, ret = -EINVAL;
+
+	cpus_read_lock();
+	mutex_lock(&pool->mutex);
+	for_each_cpu_and(cpu, pool->cpus, cpu_online_mask) {
+		ret = add_cpu_to_pool(pool, cpu);
+		if (ret < 0)
+			break;
+	}
+	kws_topology_order(pool);
+	mutex_unlock(&pool->mutex);
+	if (ret >= 0) {
+		mutex_lock(&pools_mutex);
+		list_add(&pool->hotplug, &pools);
+		mutex_unlock(&pools_mutex);
+	}
+	cpus_read_unlock();
+	return min(ret, 0);
+}
+
+void kws_hotplug_detach(struct kws_pool *pool)
+{
+	cpus_read_lock();
+	mutex_lock(&pools_mutex);
+	list_del(&pool->hotplug);
+	mutex_unlock(&pools_mutex);
+	cpus_read_unlock();
+}
+
+int kws_hotplug_init(void)
+{
+	int ret = cpuhp_setup_state_nocalls(CPUHP_AP_ONLINE_DYN, "kws:online", cpu_came, cpu_going);
+
+	if (ret < 0)
+		return ret;
+	hotplug_state = ret;
+	return 0;
+}
+
+void kws_hotplug_exit(void)
+{
+	cpuhp_remove_state_nocalls(hotplug_state);
+}

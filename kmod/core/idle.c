@@ -1,0 +1,240 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Going to sleep and being woken.
+ *
+ * The rule: while work is visible and a station is idle, some worker holds a
+ * claim to be searching. Three events can break it, and whoever causes one
+ * issues a full barrier (WAKE) and then looks at the other side:
+ *
+ *   a source of work stops being empty   kws_notify(): is a station idle, and nobody searching?
+ *   a station becomes idle               kws_recheck(): is work visible?
+ *   the last claim is dropped            kws_recheck(): the same
+ *
+ * Of two such events, at least one sees the other and wakes a worker, which is
+ * given a claim. Adding to a source that is not empty breaks nothing, so it
+ * needs no barrier.
+ *
+ * A worker with a claim may never get its CPU, so whoever relies on a claim also
+ * arms the tick, which revokes claims and wakes another station.
+ */
+#include <linux/kthread.h>
+#include <linux/sched/clock.h>
+#include <linux/sched/stat.h>
+
+#include "worker.h"
+
+#define PAUSE_MIN_NS	100
+#define PAUSE_MAX_NS	2000
+#define SPARE_LINGER	(HZ / 4)
+
+void kws_spin_start(struct kws_spin *spin, u32 budget_ns)
+{
+	spin->deadline = local_clock() + budget_ns;
+	spin->pause_ns = PAUSE_MIN_NS;
+}
+
+/* Pause. Return: false, at once, if the budget is spent or the CPU has better things to do. */
+bool kws_spin_more(struct kws_spin *spin)
+{
+	u64 start = local_clock();
+
+	if (start >= spin->deadline || need_resched() || !single_task_running())
+		return false;
+	do {
+		cpu_relax();
+	} while (local_clock() - start < spin->pause_ns);
+	spin->pause_ns = min_t(u32, spin->pause_ns * 2, PAUSE_MAX_NS);
+	return true;
+}
+
+void kws_search_begin(struct kws_worker *worker)
+{
+	if (!READ_ONCE(worker->searching) && !xchg(&worker->searching, 1))
+		atomic_inc(&worker->pool->searching);
+}
+
+/*
+ * Drop @worker's claim, if it has one. Return: whether it was the last. The count
+ * can dip below zero while another claim is half made.
+ */
+bool kws_search_end(struct kws_worker *worker)
+{
+	return READ_ONCE(worker->searching) && xchg(&worker->searching, 0) &&
+	       atomic_dec_return(&worker->pool->searching) <= 0;
+}
+
+/* Bring station->idle up to date. */
+void kws_station_update(struct kws_station *station)
+{
+	bool idle = station->serving && !station->running;
+
+	lockdep_assert_held(&station->lock);
+	if (idle == station->idle)
+		return;
+	WRITE_ONCE(station->idle, idle);
+	atomic_add(idle ? 1 : -1, &station->pool->nr_idle);
+}
+
+void kws_station_serve(struct kws_station *station, bool serving)
+{
+	raw_spin_lock_irq(&station->lock);
+	WRITE_ONCE(station->serving, serving);
+	kws_station_update(station);
+	raw_spin_unlock_irq(&station->lock);
+	kws_recheck(station, false);
+}
+
+/* Say whether @worker keeps its station's CPU busy. Return: whether the station is now idle. */
+bool kws_count_locked(struct kws_worker *worker, bool counted)
+{
+	struct kws_station *station = worker->station;
+
+	if (worker->counted != counted && worker->role != KWS_RESCUER) {
+		WRITE_ONCE(worker->counted, counted);
+		WRITE_ONCE(station->running, station->running + (counted ? 1 : -1));
+		kws_station_update(station);
+	}
+	return station->idle;
+}
+
+bool kws_set_counted(struct kws_worker *worker, bool counted)
+{
+	struct kws_station *station = worker->station;
+	unsigned long flags;
+	bool idle;
+
+	raw_spin_lock_irqsave(&station->lock, flags);
+	idle = kws_count_locked(worker, counted);
+	raw_spin_unlock_irqrestore(&station->lock, flags);
+	return idle;
+}
+
+/* Wake a parked worker of an idle station, or failing that order a spare. */
+static bool wake_station(struct kws_station *station, bool may_order)
+{
+	struct kws_worker *worker = NULL;
+	bool ordered = false;
+	unsigned long flags;
+
+	if (!station || !READ_ONCE(station->idle))
+		return false;
+	raw_spin_lock_irqsave(&station->lock, flags);
+	if (station->idle && !list_empty(&station->parked)) {
+		worker = list_first_entry(&station->parked, struct kws_worker, parked);
+		kws_count_locked(worker, true);
+		kws_search_begin(worker);
+		list_del_init_careful(&worker->parked);
+	} else if (station->idle && may_order) {
+		ordered = true;
+		WRITE_ONCE(station->spare_ordered, true);
+		WRITE_ONCE(station->running, 1);
+		kws_station_update(station);
+	}
+	raw_spin_unlock_irqrestore(&station->lock, flags);
+
+	if (worker)
+		rcuwait_wake_up(&worker->wait);
+	if (ordered)
+		queue_work(system_unbound_wq, &station->pool->spare_work);
+	return worker || ordered;
+}
+
+static bool wake_nearest(struct kws_station *station, bool cpu_taken, bool may_order)
+{
+	unsigned int count = kws_nr_victims(station), i;
+
+	if (!cpu_taken && wake_station(station, may_order))
+		return true;
+	for (i = 0; i < count; i++)
+		if (wake_station(kws_station_at(station->pool, READ_ONCE(station->victims[i].index)),
+				 may_order))
+			return true;
+	return cpu_taken && wake_station(station, may_order);
+}
+
+/*
+ * Wake the idle station nearest to @station. If the caller will go on using
+ * @station's CPU (@cpu_taken), that one is the last resort. So is a new thread.
+ */
+bool kws_wake_one(struct kws_station *station, bool cpu_taken)
+{
+	struct kws_pool *pool = station->pool;
+
+	return wake_nearest(station, cpu_taken, false) ||
+	       (READ_ONCE(pool->nr_spares) < pool->max_spares &&
+		wake_nearest(station, cpu_taken, true));
+}
+
+static void find_searcher(struct kws_station *station, bool cpu_taken)
+{
+	struct kws_pool *pool = station->pool;
+
+	if (atomic_read(&pool->searching) <= 0)
+		kws_wake_one(station, cpu_taken);
+	kws_tick_arm(pool);
+}
+
+/* A source of work at @station has stopped being empty. Any context. */
+void kws_notify(struct kws_station *station, bool cpu_taken)
+{
+	/* WAKE: pairs with kws_recheck() and the tick. */
+	smp_mb();
+	if (atomic_read(&station->pool->nr_idle))
+		find_searcher(station, cpu_taken);
+	else if (!kws_sleep_hook)
+		kws_tick_arm(station->pool);
+}
+
+/* @station has become idle, or one of its workers has dropped the last claim. Any context. */
+void kws_recheck(struct kws_station *station, bool cpu_taken)
+{
+	/* WAKE: pairs with kws_notify() and with itself. */
+	smp_mb();
+	if (atomic_read(&station->pool->nr_idle) && kws_work_visible(station->pool))
+		find_searcher(station, cpu_taken);
+}
+
+/* Return: false if a spare has waited in vain, and is no longer parked. */
+static bool sleep_parked(struct kws_worker *worker)
+{
+	long timeout = worker->role == KWS_SPARE ? SPARE_LINGER : MAX_SCHEDULE_TIMEOUT;
+	struct kws_station *station = worker->station;
+	bool woken;
+
+	prepare_to_rcuwait(&worker->wait);
+	for (;;) {
+		/* Pairs with the barrier in rcuwait_wake_up(), called by wake_station(). */
+		set_current_state(TASK_IDLE);
+		woken = list_empty_careful(&worker->parked);
+		if (woken || !timeout || kthread_should_stop())
+			break;
+		kws_count(&worker->stats.sleeps);
+		timeout = schedule_timeout(timeout);
+	}
+	finish_rcuwait(&worker->wait);
+	if (woken)
+		return true;
+
+	raw_spin_lock_irq(&station->lock);
+	woken = list_empty(&worker->parked);
+	list_del_init(&worker->parked);
+	raw_spin_unlock_irq(&station->lock);
+	return woken;
+}
+
+/* Sleep until wanted. Return: false if the thread should end instead. */
+bool kws_park(struct kws_worker *worker)
+{
+	struct kws_station *station = worker->station;
+
+	kws_search_end(worker);
+	raw_spin_lock_irq(&station->lock);
+	if (worker->role == KWS_PRIMARY || list_empty(&station->primary->parked))
+		list_add(&worker->parked, &station->parked);
+	else
+		list_add(&worker->parked, &station->primary->parked);
+	kws_count_locked(worker, false);
+	raw_spin_unlock_irq(&station->lock);
+	kws_recheck(station, false);
+	return sleep_parked(worker);
+}

@@ -1,0 +1,297 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Waiting for a stolen child, by leapfrogging.
+ *
+ * A worker steals a fork only when its own fork deque is empty. So until the
+ * child is done, all that its thief's deque holds descends from the child, and
+ * the joiner may run it. If the thief is waiting too, it shows its own thief as
+ * its "lead", and the joiner follows:
+ *
+ *     child->state         T->lead          U->lead
+ *   J -------------> T -------------> U -------------> V
+ *
+ * The joiner looks at V's oldest element, checks that no link has changed, and
+ * only then takes it. A worker that finishes a stolen task breaks both links to
+ * itself, the task's state and the forker's lead, before it pushes anything else.
+ * So if the element is unrelated, the check fails.
+ *
+ * Leads are in the workers because another thread's tasks may vanish with its
+ * stack. A lead is a slot number plus one, or zero, under a version.
+ *
+ * Barrier partners:
+ * CLAIMED  the thief clears its lead, then releases child->state; the joiner
+ *          acquires it. The joiner sees no lead or element from before the steal.
+ * DONE     the thief releases child->state; the joiner acquires it, and sees the
+ *          result and all that the child did.
+ * UNLINK   the thief's CAS on the forker's lead, before its next push; the
+ *          joiner's smp_rmb() between reading an element and checking the links.
+ */
+#include <linux/export.h>
+
+#include "worker.h"
+
+#define LEAD_SLOT_MASK	0xffffULL
+#define MAX_HOPS	4
+#define JOIN_SPIN_NS	(50 * NSEC_PER_USEC)
+
+/* What a waiting body waits for: a stolen child, or else the end of a job's spawns. */
+struct wait {
+	struct kws_task *child;
+	struct kws_worker *thief;
+	struct kws_job *job;
+};
+
+static s64 next_lead(s64 lead, unsigned int slot_plus_one)
+{
+	return (((u64)lead | LEAD_SLOT_MASK) + 1) | slot_plus_one;
+}
+
+static void clear_lead(struct kws_worker *worker)
+{
+	s64 lead = atomic64_read(&worker->lead);
+
+	/* A new version even if it was clear, in case its owner is about to set it. */
+	while (!atomic64_try_cmpxchg(&worker->lead, &lead, next_lead(lead, 0)))
+		;
+}
+
+void kws_fork_claim(struct kws_worker *thief, struct kws_task *task)
+{
+	if (atomic64_read(&thief->lead) & LEAD_SLOT_MASK)
+		clear_lead(thief);
+	/* CLAIMED: pairs with the acquire in __kws_join(). */
+	smp_store_release(&task->state, (unsigned long)thief);
+}
+
+void kws_fork_complete(struct kws_worker *forker, struct kws_task *task, int result)
+{
+	task->result = result;
+	/* DONE: pairs with the acquire in is_over(). The task may be gone after this. */
+	smp_store_release(&task->state, __KWS_DONE);
+	/* UNLINK: pairs with the smp_rmb() in leapfrog(). */
+	clear_lead(forker);
+	rcuwait_wake_up(&forker->wait);
+}
+
+static bool is_over(const struct wait *wait)
+{
+	if (wait->child)
+		/* DONE: pairs with the release in kws_fork_complete(). */
+		return smp_load_acquire(&wait->child->state) == __KWS_DONE;
+	/* Pairs with the subtractions in settle(). */
+	return !atomic_long_read_acquire(&wait->job->live);
+}
+
+static void poke_watchers(struct kws_worker *worker)
+{
+	struct kws_worker *watcher;
+
+	raw_spin_lock(&worker->lock);
+	hlist_for_each_entry(watcher, &worker->watchers, watching) {
+		/* Count it now, or its station would look idle and be given a spare. */
+		kws_set_counted(watcher, true);
+		WRITE_ONCE(watcher->poked, true);
+		rcuwait_wake_up(&watcher->wait);
+	}
+	raw_spin_unlock(&worker->lock);
+}
+
+/* The slow side of kws_fork(): the deque was empty, or is full. */
+void __kws_forked(struct kws_ctx *ctx, struct kws_task *task, bool queued)
+{
+	struct kws_worker *worker = kws_worker_of(ctx);
+
+	if (!queued) {
+		task->state = __KWS_UNQUEUED;
+		return;
+	}
+	/* Pairs with the smp_mb() in sleep(): we see the watcher, or it sees our task. */
+	smp_mb();
+	if (!hlist_empty(&worker->watchers))
+		poke_watchers(worker);
+	kws_notify(worker->station, true);
+}
+EXPORT_SYMBOL_GPL(__kws_forked);
+
+static void show_lead(struct kws_worker *worker, const struct wait *wait)
+{
+	/* If this is the thief's clear_lead(), then is_over() sees the child done. */
+	s64 lead = atomic64_read_acquire(&worker->lead);
+
+	if (lead & LEAD_SLOT_MASK || is_over(wait))
+		return;
+	/* Success is a full barrier, which pairs with the smp_mb() in sleep(). */
+	if (atomic64_try_cmpxchg(&worker->lead, &lead, next_lead(lead, wait->thief->ctx.slot + 1)) &&
+	    !hlist_empty(&worker->watchers))
+		poke_watchers(worker);
+}
+
+static bool leapfrog(struct kws_worker *worker, const struct wait *wait, struct kws_work *work)
+{
+	struct kws_worker *victim = wait->thief, *via[MAX_HOPS];
+	struct kws_deque_view view;
+	unsigned int hops = 0;
+	s64 leads[MAX_HOPS];
+
+	while (!kws_deque_peek(&victim->ctx.forks, &view)) {
+		/* Pairs with show_lead(), and so passes CLAIMED on to us. */
+		s64 lead = atomic64_read_acquire(&victim->lead);
+
+		if (hops == MAX_HOPS || !(lead & LEAD_SLOT_MASK))
+			return false;
+		via[hops] = victim;
+		leads[hops++] = lead;
+		victim = worker->pool->slots[(lead & LEAD_SLOT_MASK) - 1];
+	}
+	/* The last link first: each one holds only while the one before it does. */
+	for (;;) {
+		/* UNLINK: pairs with the CAS in kws_fork_complete(). */
+		smp_rmb();
+		if (!hops--)
+			break;
+		if (atomic64_read(&via[hops]->lead) != leads[hops])
+			return false;
+	}
+	return !is_over(wait) && kws_steal_fork(worker, victim, &view, work);
+}
+
+static bool may_leapfrog(const struct kws_worker *worker, const struct wait *wait)
+{
+	return wait->child && !wait->job->help && worker->slack >= KWS_NEST_COST;
+}
+
+/*
+ * Find a task that this wait may run, and the slack that it will have.
+ *
+ * A descendant needs no more stack here than it would have needed had nothing
+ * been stolen, apart from our own frames. Any other task needs the full budget.
+ */
+static bool find_help(struct kws_worker *worker, const struct wait *wait, struct kws_work *work,
+		      long *slack)
+{
+	unsigned int kinds = KWS_STEAL_SPAWNS;
+
+	if (wait->child && wait->job->help) {
+		*slack = kws_stack_slack(worker->ctx.stack_limit);
+		return *slack >= 0 && (kws_steal(worker, KWS_STEAL_FORKS, wait->job, work) ||
+				       leapfrog(worker, wait, work));
+	}
+	*slack = worker->slack - KWS_NEST_COST;
+	if (*slack < 0)
+		return false;
+	if (wait->child)
+		return leapfrog(worker, wait, work);
+	if (kws_deque_size(&worker->ctx.forks) <= 0)
+		kinds |= KWS_STEAL_FORKS;
+	return kws_steal(worker, kinds, wait->job, work);
+}
+
+/* Sleep until the wait is over or the thief has news. Return: whether we found work instead. */
+static bool sleep(struct kws_worker *worker, const struct wait *wait, struct kws_work *work,
+		  long *slack)
+{
+	struct kws_worker *thief = may_leapfrog(worker, wait) ? wait->thief : NULL;
+	bool found = false;
+
+	WRITE_ONCE(worker->poked, false);
+	WRITE_ONCE(worker->busy, false);
+	if (kws_set_counted(worker, false))
+		kws_recheck(worker->station, false);
+	if (thief) {
+		raw_spin_lock(&thief->lock);
+		hlist_add_head(&worker->watching, &thief->watchers);
+		raw_spin_unlock(&thief->lock);
+		/* Pairs with __kws_forked() and show_lead(). */
+		smp_mb();
+		found = find_help(worker, wait, work, slack);
+	}
+	if (!found) {
+		kws_count(&worker->stats.sleeps);
+		rcuwait_wait_event(&worker->wait, is_over(wait) || READ_ONCE(worker->poked),
+				   TASK_IDLE);
+	}
+	if (thief) {
+		raw_spin_lock(&thief->lock);
+		hlist_del(&worker->watching);
+		raw_spin_unlock(&thief->lock);
+	}
+	WRITE_ONCE(worker->busy, true);
+	if (kws_set_counted(worker, worker->role != KWS_GUEST ||
+				    worker->station->cpu == raw_smp_processor_id()))
+		kws_recheck(worker->station, false);
+	return found;
+}
+
+/*
+ * Return: true with something to help with, or false when the wait is over.
+ * Not inlined, so that its frame is gone while the help runs.
+ */
+static noinline bool next_help(struct kws_worker *worker, const struct wait *wait,
+			       struct kws_work *work)
+{
+	struct kws_spin spin;
+	long slack;
+
+	kws_spin_start(&spin, JOIN_SPIN_NS);
+	for (;;) {
+		if (is_over(wait))
+			return false;
+		if (find_help(worker, wait, work, &slack))
+			break;
+		if (wait->child)
+			show_lead(worker, wait);
+		if (kws_spin_more(&spin))
+			continue;
+		if (sleep(worker, wait, work, &slack))
+			break;
+		cond_resched();
+		kws_spin_start(&spin, JOIN_SPIN_NS);
+	}
+	kws_count(&worker->stats.leapfrogs);
+	worker->slack = slack;
+	return true;
+}
+
+static __always_inline void help_until(struct kws_worker *worker, const struct wait *wait)
+{
+	long slack = worker->slack;
+	struct kws_work work;
+
+	while (!is_over(wait) && next_help(worker, wait, &work)) {
+		kws_execute_nested(worker, &work);
+		worker->slack = slack;
+	}
+}
+
+/* The slow side of kws_join(): the task is not in our deque. */
+int __kws_join(struct kws_ctx *ctx, struct kws_task *task)
+{
+	struct wait wait = { .child = task, .job = ctx->job };
+	struct kws_worker *worker = kws_worker_of(ctx);
+	unsigned long state;
+
+	/* CLAIMED and DONE: pairs with kws_fork_claim() and kws_fork_complete(). */
+	while ((state = smp_load_acquire(&task->state)) == __KWS_QUEUED)
+		cpu_relax();
+	if (state == __KWS_UNQUEUED) {
+		kws_count(&ctx->tasks);
+		return kws_call(ctx, task, task->fn);
+	}
+	if (state != __KWS_DONE) {
+		wait.thief = (struct kws_worker *)state;
+		help_until(worker, &wait);
+		/* The thief may be slow to clear it, and our next wait must not inherit it. */
+		if (atomic64_read(&worker->lead) & LEAD_SLOT_MASK)
+			clear_lead(worker);
+	}
+	return task->result;
+}
+EXPORT_SYMBOL_GPL(__kws_join);
+
+/* Help with @job, whose runner is @worker and whose root has returned, until it is over. */
+void kws_await_spawns(struct kws_worker *worker, struct kws_job *job)
+{
+	struct wait wait = { .job = job };
+
+	help_until(worker, &wait);
+}

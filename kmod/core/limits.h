@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the algorithms may ask of the core beyond the public API. */
+#ifndef KWS_CORE_LIMITS_H
+#define KWS_CORE_LIMITS_H
+
+#include <kws/types.h>
+
+/* The online CPUs of the queue's pool; at least 1. */
+unsigned int kws_queue_cpus(const struct kws_queue *queue);
+bool kws_near_valid(kws_near_t near);
+
+#endif

@@ -1,0 +1,111 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef KWS_CORE_QUEUE_H
+#define KWS_CORE_QUEUE_H
+
+#include <linux/completion.h>
+#include <linux/hrtimer.h>
+#include <linux/mutex.h>
+#include <linux/percpu.h>
+#include <linux/semaphore.h>
+
+#include <kws/pool.h>
+#include <kws/queue.h>
+
+/*
+ * The runs submitted from one CPU between two flushes. Each subtracts one from
+ * the balance as it ends, and the flush that closes the epoch adds how many
+ * there were. So the balance returns to zero only when the epoch is closed and
+ * its last run is over.
+ */
+struct kws_epoch {
+	atomic64_t balance;
+	struct kws_queue *queue;	/* constant */
+};
+
+struct kws_lane {
+	atomic64_t entered;		/* twice the open epoch's runs, plus its index */
+	struct kws_epoch epochs[2] ____cacheline_aligned_in_smp;
+};
+
+/*
+ * Locking codes:
+ * I: constant after creation.
+ * L: lock.
+ * F: flush_mutex.
+ * Z: the freezer's mutex.
+ * S: synchronises itself.
+ */
+struct kws_queue {
+	struct kws_pool *pool;			/* I */
+	struct kws_lane __percpu *lanes;	/* I */
+	struct kws_inbox *inbox;		/* I: if set, used in place of the stations' */
+	struct kws_rescuer *rescuer;		/* I */
+	unsigned int flags;			/* I */
+	unsigned int max_active;		/* I: 0 if it has no gate */
+	bool bounded;				/* I */
+	kws_near_t near;			/* I */
+	char name[KWS_NAME_SIZE];		/* I */
+
+	raw_spinlock_t lock ____cacheline_aligned_in_smp;
+	unsigned int active;			/* L: runs past the gate */
+	bool frozen;				/* L */
+	bool draining;				/* L */
+	struct list_head held;			/* L: runs waiting at the gate */
+	struct timerqueue_head delayed;		/* L */
+	struct hrtimer timer;			/* L: set for the first of delayed */
+	struct semaphore room;			/* S: free places, if bounded */
+
+	struct mutex flush_mutex;		/* one flush at a time */
+	unsigned int open_epoch;		/* F */
+	atomic_t flushing;			/* S: closed epochs with runs left */
+	struct completion flushed;		/* S */
+	struct list_head freezer_link;		/* Z */
+	struct rcu_head rcu;
+#ifdef CONFIG_LOCKDEP
+	struct lock_class_key key;		/* I */
+	struct lockdep_map lockdep_map;		/* I */
+#endif
+};
+
+extern struct kws_queue *kws_default_queue;
+
+static inline struct kws_epoch *kws_epoch_enter(struct kws_queue *queue)
+{
+	/* Any lane would be correct, so migrating here is harmless. */
+	struct kws_lane *lane = raw_cpu_ptr(queue->lanes);
+
+	return &lane->epochs[atomic64_add_return(2, &lane->entered) & 1];
+}
+
+/* The queue may be destroyed as soon as this is called. */
+static inline void kws_epoch_leave(struct kws_epoch *epoch)
+{
+	if (unlikely(atomic64_dec_and_test(&epoch->balance)) &&
+	    atomic_dec_and_test(&epoch->queue->flushing))
+		complete(&epoch->queue->flushed);
+}
+
+static inline void kws_queue_free_room(struct kws_queue *queue)
+{
+	if (queue->bounded)
+		up(&queue->room);
+}
+
+/* gate.c */
+void kws_gate_admit(struct kws_job *job, bool caller_sleeps);
+void kws_gate_leave(struct kws_queue *queue);
+bool kws_gate_remove(struct kws_queue *queue, struct kws_job *job);
+bool kws_gate_freeze(struct kws_queue *queue);
+void kws_gate_thaw(struct kws_queue *queue);
+
+/* delay.c */
+void kws_delay_init(struct kws_queue *queue);
+bool kws_delay_remove(struct kws_queue *queue, struct kws_job *job);
+void kws_delay_drain(struct kws_queue *queue);
+
+/* freezer.c */
+int kws_freezer_add(struct kws_queue *queue);
+void kws_freezer_remove(struct kws_queue *queue);
+void kws_freezer_exit(void);
+
+#endif

@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: GPL-2.0
+/* kws_run(): nested in a body, with the caller as a guest, or by submitting and waiting. */
+#include <linux/export.h>
+
+#include "job.h"
+#include "limits.h"
+#include "queue.h"
+#include "worker.h"
+
+/* Start a run that was never pending. Return: false unless @job is wholly idle. */
+static bool start_here(struct kws_queue *queue, struct kws_job *job, struct kws_worker *worker)
+{
+	struct kws_bucket *bucket = kws_bucket_of(job);
+	unsigned long flags;
+	bool idle;
+	int state;
+
+	/* The lock keeps a canceller's error from being wiped by kws_job_begin(). */
+	raw_spin_lock_irqsave(&bucket->lock, flags);
+	state = atomic_read(&job->state);
+	idle = !(state & ~KWS_JOB_WATCHED) &&
+	       atomic_try_cmpxchg(&job->state, &state, state | KWS_JOB_RUNNING);
+	if (idle) {
+		kws_job_begin(job, kws_epoch_enter(queue), kws_job_scope(queue));
+		job->outer = worker->ctx.job;
+		job->runner = &worker->ctx;
+	}
+	raw_spin_unlock_irqrestore(&bucket->lock, flags);
+	return idle;
+}
+
+static int finish_here(struct kws_job *job)
+{
+	struct kws_epoch *epoch = job->epoch;
+
+	kws_job_finish(job);
+	kws_epoch_leave(epoch);
+	/* It may have been submitted while it ran, and our caller is about to free it. */
+	if (unlikely(atomic_read_acquire(&job->state) & KWS_JOB_BUSY))
+		return kws_wait(job);
+	return READ_ONCE(job->error);
+}
+
+/* Return: whether a run on @queue may skip its gate and its bound. */
+static bool may_bypass(const struct kws_queue *queue, const struct kws_job *outer)
+{
+	/* A nested run is part of the outer job, which has been through them. */
+	return (!queue->max_active && !queue->bounded) || (outer && outer->epoch->queue == queue);
+}
+
+/* Return: whether any body could safely run on top of what the caller is doing. */
+static bool fit_to_be_guest(const struct kws_pool *pool)
+{
+#ifdef CONFIG_BLOCK
+	if (current->plug)
+		return false;
+#endif
+	return kws_sleep_hook && !current->bio_list && !current->journal_info &&
+	       !(current->flags & PF_MEMALLOC) && current->policy == SCHED_NORMAL &&
+	       task_nice(current) <= pool->nice && kws_stack_slack(kws_stack_limit()) >= 0;
+}
+
+static struct kws_worker *guest_enter(struct kws_queue *queue, const struct kws_job *job)
+{
+	struct kws_station *station = kws_pool_station(queue->pool, job->near ?: queue->near);
+	struct kws_worker *guest = station->guest;
+
+	/* Pairs with the release in guest_leave(): we see the seat as its last guest left it. */
+	if (station->cpu != raw_smp_processor_id() || !fit_to_be_guest(queue->pool) ||
+	    cmpxchg(&guest->task, NULL, current))
+		return NULL;
+	guest->ctx.stack_limit = kws_stack_limit();
+	guest->slack = kws_stack_slack(guest->ctx.stack_limit);
+	kws_set_counted(guest, true);
+	WRITE_ONCE(guest->busy, true);
+	kws_sleep_hook_attach(guest);
+	return guest;
+}
+
+static void guest_leave(struct kws_worker *guest)
+{
+	kws_sleep_hook_detach(guest);
+	WRITE_ONCE(guest->busy, false);
+	if (kws_set_counted(guest, false))
+		kws_recheck(guest->station, true);
+	/* Pairs with the CAS in guest_enter(). */
+	smp_store_release(&guest->task, NULL);
+}
+
+static noinline int submit_and_wait(struct kws_queue *queue, struct kws_job *job)
+{
+	int err;
+
+	if (atomic_read(&job->state) & KWS_JOB_BUSY)
+		return -EBUSY;
+	if (queue->bounded)
+		down(&queue->room);
+	err = kws_job_submit(queue, job, true);
+	if (err)
+		return err == -EALREADY ? -EBUSY : err;
+	return kws_wait(job);
+}
+
+/**
+ * kws_run() - run a job and wait for it
+ * @queue: the queue, or NULL for the default one
+ * @job: the job; a callback, if it has one, must not free it
+ *
+ * The caller works on the job itself where that is safe, which saves a wake-up.
+ * A body that calls this on its own pool runs @job nested, on its own stack, and
+ * kws_error() in @job then also reports a failure of the outer job.
+ *
+ * Context: Process context. Sleeps uninterruptibly, also for room in a bounded queue.
+ * Return: The job's first error, or 0. Without running it: -EBUSY if it is pending
+ * or running, and -ECANCELED or -EINVAL as for kws_submit().
+ */
+int kws_run(struct kws_queue *queue, struct kws_job *job)
+{
+	struct kws_worker *worker = kws_current_worker(), *guest = NULL;
+	bool started;
+
+	might_sleep();
+	queue = queue ?: kws_default_queue;
+	if (!kws_near_valid(job->near))
+		return -EINVAL;
+	/* A callback is promised a worker's stack, and may submit a run that we must wait for. */
+	if (job->done || !may_bypass(queue, worker ? worker->ctx.job : NULL))
+		return submit_and_wait(queue, job);
+	if (!worker) {
+		kws_job_might_wait(job);
+		guest = guest_enter(queue, job);
+		worker = guest;
+	}
+	started = worker && worker->pool == queue->pool && start_here(queue, job, worker);
+	if (started)
+		kws_execute_root(worker, job);
+	if (guest)
+		guest_leave(guest);
+	return started ? finish_here(job) : submit_and_wait(queue, job);
+}
+EXPORT_SYMBOL_GPL(kws_run);

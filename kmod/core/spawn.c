@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Spawned tasks wait in their worker's second deque. When that is full, its
+ * older half moves to an overflow list, so the owner still works newest first
+ * and a depth-first walk stays depth-first.
+ *
+ * job->live counts unfinished spawns. To keep its cache line out of every task's
+ * way, a worker adds to it in bulk and holds the excess as credit, which it
+ * returns when it leaves the job.
+ */
+#include <linux/export.h>
+
+#include "job.h"
+#include "worker.h"
+
+#define CREDIT_BATCH 1024
+
+static struct kws_task *take_oldest(struct kws_deque *deque, const struct kws_job *job)
+{
+	struct kws_deque_view view;
+
+	if (kws_deque_peek(deque, &view) && (!job || view.tag == job) &&
+	    kws_deque_take(deque, &view))
+		return view.item;
+	return NULL;
+}
+
+static struct kws_task *take_overflow(struct kws_worker *worker, const struct kws_job *job)
+{
+	struct kws_task *task;
+
+	if (!READ_ONCE(worker->overflow))
+		return NULL;
+	raw_spin_lock(&worker->lock);
+	task = worker->overflow;
+	if (task && (!job || task->job == job))
+		WRITE_ONCE(worker->overflow, task->next);
+	else
+		task = NULL;
+	raw_spin_unlock(&worker->lock);
+	return task;
+}
+
+static noinline void spill(struct kws_worker *worker)
+{
+	struct kws_task *oldest = NULL, *newest = NULL, *task;
+
+	while (kws_deque_size(&worker->spawns) > KWS_DEQUE_SLOTS / 2) {
+		task = take_oldest(&worker->spawns, NULL);
+		if (!task)
+			continue;
+		task->next = newest;
+		newest = task;
+		oldest = oldest ?: task;
+	}
+	if (!oldest)
+		return;
+	raw_spin_lock(&worker->lock);
+	oldest->next = worker->overflow;
+	WRITE_ONCE(worker->overflow, newest);
+	raw_spin_unlock(&worker->lock);
+	/* They were out of sight for a moment. */
+	kws_notify(worker->station, true);
+}
+
+/* Add @task to the current job, whether or not that has failed. */
+void kws_spawn_push(struct kws_worker *worker, struct kws_task *task, kws_fn fn)
+{
+	struct kws_job *job = worker->ctx.job;
+	unsigned long size;
+
+	if (unlikely(!worker->credit)) {
+		atomic_long_add(CREDIT_BATCH, &job->live);
+		worker->credit = CREDIT_BATCH;
+	}
+	worker->credit--;
+	task->fn = fn;
+	task->job = job;
+	while (unlikely(!(size = kws_deque_push(&worker->spawns, task, job))))
+		spill(worker);
+	if (unlikely(size == 1))
+		kws_notify(worker->station, true);
+}
+
+/* The owner takes its newest spawn; if @job is given, only if it is that job's. */
+struct kws_task *kws_spawn_pop(struct kws_worker *worker, const struct kws_job *job)
+{
+	struct kws_deque_slot *slot = kws_deque_newest(&worker->spawns);
+
+	if (kws_deque_size(&worker->spawns) > 0) {
+		if (job && slot->tag != job)
+			return NULL;
+		if (kws_deque_pop(&worker->spawns))
+			return slot->item;
+	}
+	return take_overflow(worker, job);
+}
+
+struct kws_task *kws_spawn_steal(struct kws_worker *victim, const struct kws_job *job)
+{
+	return take_oldest(&victim->spawns, job) ?: take_overflow(victim, job);
+}
+
+/**
+ * kws_spawn() - add a task to the job, without waiting for it
+ * @ctx: the calling body's context
+ * @task: must stay valid until @fn starts, so not on the stack; @fn may free it
+ * @fn: the task's body; an error from it fails the job
+ *
+ * The job ends after its last spawned task. Spawns never nest on the stack, so
+ * there can be any number, to any depth. An accepted task's body is called even
+ * if the job fails meanwhile, so that it can release what it holds.
+ *
+ * Context: A body. Does not sleep or allocate.
+ * Return: 0; or what kws_error() says, and then @task is still the caller's.
+ */
+int kws_spawn(struct kws_ctx *ctx, struct kws_task *task, kws_fn fn)
+{
+	int err = kws_error(ctx);
+
+	if (likely(!err))
+		kws_spawn_push(kws_worker_of(ctx), task, fn);
+	return err;
+}
+EXPORT_SYMBOL_GPL(kws_spawn);

@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Adding up the workers' counters. */
+#include <linux/export.h>
+
+#include "worker.h"
+
+static void add_stats(struct kws_stats *sum, const struct kws_stats *stats)
+{
+	unsigned int tier;
+
+	sum->tasks += READ_ONCE(stats->tasks);
+	for (tier = 0; tier < KWS_NR_TIERS; tier++)
+		sum->steals[tier] += READ_ONCE(stats->steals[tier]);
+	sum->failed_steals += READ_ONCE(stats->failed_steals);
+	sum->leapfrogs += READ_ONCE(stats->leapfrogs);
+	sum->sleeps += READ_ONCE(stats->sleeps);
+}
+
+static void add_worker(struct kws_stats *sum, const struct kws_worker *worker)
+{
+	add_stats(sum, &worker->stats);
+	sum->tasks += READ_ONCE(worker->ctx.tasks);
+}
+
+/* Add all that @station's workers have done to @sum. */
+void kws_station_stats(struct kws_station *station, struct kws_stats *sum)
+{
+	struct kws_worker *worker;
+	unsigned int cursor = 0;
+
+	lockdep_assert_held(&station->pool->mutex);
+	add_stats(sum, &station->retired);
+	while ((worker = kws_next_worker(station, &cursor)))
+		add_worker(sum, worker);
+}
+
+unsigned long kws_station_stolen_from(struct kws_station *station, unsigned int victim)
+{
+	unsigned long sum = station->retired_from[victim];
+	struct kws_worker *worker;
+	unsigned int cursor = 0;
+
+	lockdep_assert_held(&station->pool->mutex);
+	while ((worker = kws_next_worker(station, &cursor)))
+		sum += READ_ONCE(worker->stolen_from[victim]);
+	return sum;
+}
+
+/* Move a stopped worker's counts to its station, since its slot may go to another. */
+void kws_stats_retire(struct kws_worker *worker)
+{
+	struct kws_station *station = worker->station;
+	unsigned int i;
+
+	add_worker(&station->retired, worker);
+	memset(&worker->stats, 0, sizeof(worker->stats));
+	worker->ctx.tasks = 0;
+	for (i = 0; i < worker->pool->nr_stations; i++) {
+		station->retired_from[i] += worker->stolen_from[i];
+		worker->stolen_from[i] = 0;
+	}
+}
+
+/**
+ * kws_pool_stats() - read a pool's counters
+ * @pool: the pool, or NULL for the default one
+ * @stats: receives the totals of all its workers
+ *
+ * Context: Process context. May sleep.
+ */
+void kws_pool_stats(struct kws_pool *pool, struct kws_stats *stats)
+{
+	unsigned int i;
+
+	pool = pool ?: kws_default_pool;
+	memset(stats, 0, sizeof(*stats));
+	mutex_lock(&pool->mutex);
+	for (i = 0; i < pool->nr_stations; i++)
+		kws_station_stats(pool->stations[i], stats);
+	mutex_unlock(&pool->mutex);
+}
+EXPORT_SYMBOL_GPL(kws_pool_stats);

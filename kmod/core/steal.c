@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Taking work from other workers and stations. */
+#include "worker.h"
+
+static void count_steal(struct kws_worker *thief, const struct kws_station *from)
+{
+	const struct kws_site *sites = thief->pool->sites;
+	const struct kws_station *home = thief->station;
+	enum kws_tier tier = KWS_TIER_CPU;
+
+	if (from != home)
+		tier = kws_tier_between(&sites[home->index], &sites[from->index]);
+	kws_count(&thief->stats.steals[tier]);
+	kws_count(&thief->stolen_from[from->index]);
+}
+
+bool kws_take_job(struct kws_inbox *inbox, struct kws_work *work)
+{
+	struct kws_job *job = kws_inbox_take(inbox);
+
+	if (job)
+		*work = (struct kws_work) { KWS_WORK_ROOT, job, &job->task };
+	return job;
+}
+
+/* Take the fork in @view. The thief's own fork deque must be empty: see join.c. */
+bool kws_steal_fork(struct kws_worker *thief, struct kws_worker *victim,
+		    const struct kws_deque_view *view, struct kws_work *work)
+{
+	bool won;
+
+	/* The forker spins between these two steps, so do not be preempted there. */
+	preempt_disable();
+	won = kws_deque_take(&victim->ctx.forks, view);
+	if (won)
+		kws_fork_claim(thief, view->item);
+	preempt_enable();
+	if (!won)
+		return false;
+	*work = (struct kws_work) { KWS_WORK_FORK, view->tag, view->item, victim };
+	count_steal(thief, READ_ONCE(victim->station));
+	return true;
+}
+
+static bool steal_task(struct kws_worker *thief, struct kws_worker *victim, unsigned int kinds,
+		       const struct kws_job *job, struct kws_work *work)
+{
+	struct kws_deque_view view;
+	struct kws_task *task;
+
+	/* A spawn first: nobody is going to wait for that one in particular. */
+	if (kinds & KWS_STEAL_SPAWNS && kws_has_spawns(victim)) {
+		task = kws_spawn_steal(victim, job);
+		if (task) {
+			*work = (struct kws_work) { KWS_WORK_SPAWN, task->job, task };
+			count_steal(thief, READ_ONCE(victim->station));
+			return true;
+		}
+	}
+	return kinds & KWS_STEAL_FORKS && kws_deque_peek(&victim->ctx.forks, &view) &&
+	       (!job || view.tag == job) && kws_steal_fork(thief, victim, &view, work);
+}
+
+/* Take work of one of @kinds from @station; if @job is given, only a task of that job. */
+bool kws_steal_at(struct kws_worker *thief, struct kws_station *station, unsigned int kinds,
+		  const struct kws_job *job, struct kws_work *work)
+{
+	bool away = station != thief->station;
+	struct kws_worker *victim;
+	unsigned int cursor = 0;
+
+	if (kinds & KWS_STEAL_JOBS && kws_take_job(&station->inbox, work)) {
+		if (away)
+			count_steal(thief, station);
+		return true;
+	}
+	while ((victim = kws_next_worker(station, &cursor)))
+		if (victim != thief && steal_task(thief, victim, kinds, job, work))
+			return true;
+	if (away)
+		kws_count(&thief->stats.failed_steals);
+	return false;
+}
+
+/* Try every station once: the thief's own, then the others as the policy says. */
+bool kws_steal(struct kws_worker *thief, unsigned int kinds, const struct kws_job *job,
+	       struct kws_work *work)
+{
+	struct kws_station *station = thief->station;
+	struct kws_tour tour = {
+		.order = station->victims,
+		.count = kws_nr_victims(station),
+		.random = &thief->random,
+		.uniform = thief->pool->policy == KWS_POLICY_RANDOM,
+	};
+	int index;
+
+	if (kws_steal_at(thief, station, kinds, job, work))
+		return true;
+	while ((index = kws_tour_next(&tour)) >= 0) {
+		station = kws_station_at(thief->pool, index);
+		if (station && kws_steal_at(thief, station, kinds, job, work))
+			return true;
+	}
+	return false;
+}
+
+/* Look at every source of work, taking nothing. Any context. */
+bool kws_work_visible(struct kws_pool *pool)
+{
+	unsigned int count = kws_nr_stations(pool), cursor, i;
+	struct kws_worker *worker;
+
+	if (atomic_read(&pool->side_jobs))
+		return true;
+	for (i = 0; i < count; i++) {
+		if (kws_inbox_busy(&pool->stations[i]->inbox))
+			return true;
+		for (cursor = 0; (worker = kws_next_worker(pool->stations[i], &cursor));)
+			if (kws_deque_size(&worker->ctx.forks) > 0 || kws_has_spawns(worker))
+				return true;
+	}
+	return false;
+}

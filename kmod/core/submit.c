@@ -1,0 +1,211 @@
+// SPDX-License-Identifier: GPL-2.0
+/* From an idle job to a running one. job.h has the states. */
+#include <linux/export.h>
+#include <linux/nodemask.h>
+
+#include "job.h"
+#include "limits.h"
+#include "pool.h"
+#include "queue.h"
+
+void __kws_job_init(struct kws_job *job, kws_fn fn, const struct kws_job_attr *attr,
+		    const char *name, struct lock_class_key *key)
+{
+	kws_debug_job_init(job);
+	job->task.fn = fn;
+	atomic_set(&job->state, 0);
+	job->error = 0;
+	job->place = 0;
+	job->done = attr ? attr->done : NULL;
+	job->near = attr ? attr->near : 0;
+	job->help = attr && attr->help;
+	lockdep_init_map(&job->lockdep_map, name, key, 0);
+}
+EXPORT_SYMBOL_GPL(__kws_job_init);
+
+bool kws_near_valid(kws_near_t near)
+{
+	if (near > 0)
+		return near <= nr_cpu_ids && cpu_possible(near - 1);
+	return !near || (-1 - near < nr_node_ids && node_possible(-1 - near));
+}
+
+/* The allocation scope that the caller passes on to a job on @queue. */
+u8 kws_job_scope(const struct kws_queue *queue)
+{
+	unsigned int flags = in_task() ? current->flags : 0;
+
+	if (queue->flags & KWS_QUEUE_RECLAIM)
+		flags |= PF_MEMALLOC_NOIO;
+	return (flags & PF_MEMALLOC_NOIO ? KWS_SCOPE_NOIO : 0) |
+	       (flags & PF_MEMALLOC_NOFS ? KWS_SCOPE_NOFS : 0);
+}
+
+/* Make @job pending. On success it is in transit, so interrupts must be off. */
+int kws_job_claim(struct kws_queue *queue, struct kws_job *job)
+{
+	int state = atomic_read(&job->state);
+
+	/*
+	 * Write even if it is pending already. Pairs with kws_job_start(): the
+	 * run that stands in for ours sees what our caller has stored.
+	 */
+	do {
+		if (state >= KWS_JOB_BARRED)
+			return -ECANCELED;
+	} while (!atomic_try_cmpxchg(&job->state, &state, state | KWS_JOB_PENDING));
+	if (state & KWS_JOB_PENDING)
+		return -EALREADY;
+
+	kws_debug_job_busy(kws_pending_key(job));
+	job->pending_queue = queue;
+	job->pending_scope = kws_job_scope(queue);
+	return 0;
+}
+
+/* Put a run in transit into an inbox. It may have ended by the time this returns. */
+void kws_job_post(struct kws_job *job, bool caller_sleeps)
+{
+	struct kws_queue *queue = job->pending_queue;
+	struct kws_station *station = kws_pool_station(queue->pool, job->near ?: queue->near);
+	bool cpu_taken;
+
+	lockdep_assert_irqs_disabled();
+	if (!kws_inbox_push(queue->inbox ?: &station->inbox, job))
+		return;
+	cpu_taken = !caller_sleeps && station->cpu == smp_processor_id() && !is_idle_task(current);
+	kws_notify(station, cpu_taken);
+	if (queue->rescuer)
+		kws_tick_arm(queue->pool);
+}
+
+/* A run in transit is due: from now on a flush waits for it. */
+void kws_job_release(struct kws_job *job, bool caller_sleeps)
+{
+	job->pending_epoch = kws_epoch_enter(job->pending_queue);
+	/* Pairs with the last write to state in kws_job_finish(): that run is behind us. */
+	if (unlikely(atomic_read_acquire(&job->state) & (KWS_JOB_RUNNING | KWS_JOB_CALLED)) &&
+	    kws_job_defer(job))
+		return;
+	kws_gate_admit(job, caller_sleeps);
+}
+
+/* The caller has taken a place, if @queue is bounded. */
+int kws_job_submit(struct kws_queue *queue, struct kws_job *job, bool caller_sleeps)
+{
+	unsigned long flags;
+	int err;
+
+	local_irq_save(flags);
+	err = kws_job_claim(queue, job);
+	if (err)
+		kws_queue_free_room(queue);
+	else
+		kws_job_release(job, caller_sleeps);
+	local_irq_restore(flags);
+	return err;
+}
+
+/* Check @job's attributes, and take a place for it if @queue is bounded. */
+int kws_job_reserve(struct kws_queue *queue, struct kws_job *job)
+{
+	if (unlikely(job->near) && !kws_near_valid(job->near))
+		return -EINVAL;
+	if (!queue->bounded || !down_trylock(&queue->room))
+		return 0;
+	/* A write, for the reason given in kws_job_claim(). */
+	return atomic_fetch_or(0, &job->state) & KWS_JOB_PENDING ? -EALREADY : -EAGAIN;
+}
+
+/* Set up the fields of a new run. */
+void kws_job_begin(struct kws_job *job, struct kws_epoch *epoch, u8 scope)
+{
+	kws_debug_job_busy(kws_running_key(job));
+	job->epoch = epoch;
+	job->scope = scope;
+	job->outer = NULL;
+	job->runner = NULL;
+	WRITE_ONCE(job->error, 0);
+	atomic_long_set(&job->live, 1);
+}
+
+/* Turn a run in transit into the run in progress. */
+void kws_job_start(struct kws_job *job)
+{
+	kws_job_begin(job, job->pending_epoch, job->pending_scope);
+	kws_debug_job_idle(kws_pending_key(job));
+	/* Pairs with kws_job_claim(), whose winner may overwrite the pending fields. */
+	atomic_add_return(KWS_JOB_RUNNING - KWS_JOB_PENDING, &job->state);
+}
+
+/**
+ * kws_submit() - have a job run, without waiting for it
+ * @queue: the queue, or NULL for the default one
+ * @job: the job; it must stay valid until it is done or cancelled
+ *
+ * A job never runs twice at once: if it is running, or in its callback, the new
+ * run starts afterwards. With 0 or -EALREADY, a run starts after this call
+ * began, and sees what the caller stored before it.
+ *
+ * Context: Any but NMI, on PREEMPT_RT too. Does not sleep or allocate.
+ * Return: 0; -EALREADY if the job was pending, and so runs once for both calls;
+ * -EAGAIN if the queue is bounded and full; -ECANCELED during kws_cancel_sync();
+ * or -EINVAL if the job's hint names no possible CPU or node.
+ */
+int kws_submit(struct kws_queue *queue, struct kws_job *job)
+{
+	queue = queue ?: kws_default_queue;
+	return kws_job_reserve(queue, job) ?: kws_job_submit(queue, job, false);
+}
+EXPORT_SYMBOL_GPL(kws_submit);
+
+/**
+ * kws_submit_wait() - submit a job, waiting for room if the queue is full
+ * @queue: the queue, or NULL for the default one
+ * @job: the job
+ *
+ * Waiters get their places in order of arrival.
+ *
+ * Context: Process context. May sleep.
+ * Return: As kws_submit(), but -EINTR after a fatal signal in place of -EAGAIN.
+ */
+int kws_submit_wait(struct kws_queue *queue, struct kws_job *job)
+{
+	int err;
+
+	might_sleep();
+	queue = queue ?: kws_default_queue;
+	err = kws_job_reserve(queue, job);
+	if (err == -EAGAIN)
+		err = down_killable(&queue->room);
+	return err ?: kws_job_submit(queue, job, false);
+}
+EXPORT_SYMBOL_GPL(kws_submit_wait);
+
+/**
+ * kws_submit_batch() - submit several jobs, in order
+ * @queue: the queue, or NULL for the default one
+ * @jobs: the jobs
+ * @count: how many
+ *
+ * Stops at the first job that kws_submit() would refuse. One that is pending
+ * already counts as taken.
+ *
+ * Context: Any but NMI. Does not sleep or allocate.
+ * Return: How many were taken; or the first job's error if that is none; or
+ * -EINVAL if @count is negative.
+ */
+int kws_submit_batch(struct kws_queue *queue, struct kws_job *const *jobs, int count)
+{
+	int taken, err;
+
+	if (count < 0)
+		return -EINVAL;
+	for (taken = 0; taken < count; taken++) {
+		err = kws_submit(queue, jobs[taken]);
+		if (err && err != -EALREADY)
+			return taken ?: err;
+	}
+	return taken;
+}
+EXPORT_SYMBOL_GPL(kws_submit_batch);

@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The main loop of primaries and spares: what to run next, and when to stop looking. */
+#include <linux/sched/clock.h>
+
+#include "worker.h"
+
+#define SPIN_MIN_NS	(2 * NSEC_PER_USEC)
+#define SPIN_MAX_NS	(128 * NSEC_PER_USEC)
+/* A worker with work of its own looks at other work once in this many tasks. */
+#define TURN_LENGTH	8
+
+/* Return: whether the station can do without this worker. */
+static bool is_surplus(const struct kws_worker *worker)
+{
+	const struct kws_station *station = worker->station;
+
+	return READ_ONCE(station->running) > 1 || !READ_ONCE(station->serving);
+}
+
+/* Each station in turn, so that none starves behind a stuck worker while the rest are busy. */
+static struct kws_station *station_in_turn(const struct kws_worker *worker)
+{
+	const struct kws_pool *pool = worker->pool;
+
+	return pool->stations[worker->turn / TURN_LENGTH % kws_nr_stations(pool)];
+}
+
+/* Called between a job's spawns. Return: whether the main loop has something to see to. */
+bool kws_worker_wanted(struct kws_worker *worker)
+{
+	struct kws_station *station;
+
+	if (++worker->turn % TURN_LENGTH)
+		return false;
+	station = station_in_turn(worker);
+	if (kws_inbox_busy(&worker->station->inbox) || kws_inbox_busy(&station->inbox) ||
+	    atomic_read(&worker->pool->side_jobs) || is_surplus(worker) ||
+	    worker->placement != READ_ONCE(worker->pool->placement)) {
+		/* Have find_work() take this turn. */
+		worker->turn--;
+		return true;
+	}
+	return false;
+}
+
+/* Take a job of a high-priority queue; or, unless @urgent_only, of any reclaim queue. */
+static bool take_side_job(struct kws_worker *worker, bool urgent_only, struct kws_work *work)
+{
+	struct kws_pool *pool = worker->pool;
+	unsigned int count, first, i;
+
+	if (likely(!atomic_read(&pool->side_jobs)))
+		return false;
+	count = kws_nr_rescuers(pool);
+	first = prandom_u32_state(&worker->random) % (count + 1);
+	for (i = 0; i <= count; i++) {
+		unsigned int index = (first + i) % (count + 1);
+		struct kws_rescuer *rescuer = index < count ? pool->rescuers[index] : NULL;
+
+		if (rescuer && urgent_only && !READ_ONCE(rescuer->urgent))
+			continue;
+		if (kws_take_job(rescuer ? &rescuer->inbox : &pool->urgent, work))
+			return true;
+	}
+	return false;
+}
+
+static bool take_own_spawn(struct kws_worker *worker, struct kws_work *work)
+{
+	struct kws_task *task = kws_has_spawns(worker) ? kws_spawn_pop(worker, NULL) : NULL;
+
+	if (task)
+		*work = (struct kws_work) { KWS_WORK_SPAWN, task->job, task };
+	return task;
+}
+
+/* Whatever is lowest in the usual order comes first now and then. */
+static bool take_turn(struct kws_worker *worker, struct kws_work *work)
+{
+	bool side_first = prandom_u32_state(&worker->random) & 1;
+
+	return (side_first && take_side_job(worker, false, work)) ||
+	       kws_steal_at(worker, station_in_turn(worker), KWS_STEAL_JOBS, NULL, work) ||
+	       kws_take_job(&worker->station->inbox, work) || take_side_job(worker, false, work);
+}
+
+static bool find_work(struct kws_worker *worker, struct kws_work *work)
+{
+	return take_side_job(worker, true, work) ||
+	       (!(++worker->turn % TURN_LENGTH) && take_turn(worker, work)) ||
+	       take_own_spawn(worker, work) || kws_take_job(&worker->station->inbox, work) ||
+	       take_side_job(worker, false, work) || kws_steal(worker, KWS_STEAL_ANY, NULL, work);
+}
+
+/* Spinning pays if work tends to arrive sooner than a sleep and a wake-up would take. */
+static void adapt_spin(struct kws_worker *worker, u64 idle_since)
+{
+	bool paid = local_clock() - idle_since < SPIN_MAX_NS;
+
+	worker->spin_ns = clamp_t(u32, paid ? worker->spin_ns * 2 : worker->spin_ns / 4,
+				  SPIN_MIN_NS, SPIN_MAX_NS);
+}
+
+static bool search(struct kws_worker *worker, struct kws_work *work)
+{
+	struct kws_spin spin;
+
+	kws_search_begin(worker);
+	kws_spin_start(&spin, worker->spin_ns);
+	while (!is_surplus(worker) && kws_spin_more(&spin))
+		if (find_work(worker, work))
+			return true;
+	return false;
+}
+
+/* Return: false if the thread should end. */
+static bool wait_for_work(struct kws_worker *worker, struct kws_work *work)
+{
+	u64 idle_since = local_clock();
+
+	while (!search(worker, work)) {
+		if (!kws_park(worker))
+			return false;
+		kws_worker_place(worker);
+		if (need_resched())
+			cond_resched();
+		if (!is_surplus(worker) && find_work(worker, work))
+			break;
+	}
+	adapt_spin(worker, idle_since);
+	return true;
+}
+
+void kws_worker_loop(struct kws_worker *worker)
+{
+	struct kws_work work;
+
+	for (;;) {
+		if (unlikely(worker->placement != READ_ONCE(worker->pool->placement)))
+			kws_worker_place(worker);
+		if (unlikely(!READ_ONCE(worker->counted)))
+			kws_set_counted(worker, true);
+		if (need_resched())
+			cond_resched();
+		if ((is_surplus(worker) || !find_work(worker, &work)) &&
+		    !wait_for_work(worker, &work))
+			return;
+		if (READ_ONCE(worker->searching) && kws_search_end(worker))
+			kws_recheck(worker->station, true);
+		kws_execute(worker, &work);
+	}
+}

@@ -1,0 +1,188 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Workers. pool.h has the locking codes. */
+#ifndef KWS_CORE_WORKER_H
+#define KWS_CORE_WORKER_H
+
+#include <linux/preempt.h>
+#include <linux/rcuwait.h>
+
+#include <kws/task.h>
+
+#include "deque/chase_lev.h"
+#include "pool.h"
+
+/* What kws's own frames may take between a waiting body and one that it helps with. */
+#define KWS_NEST_COST ((long)THREAD_SIZE / 32)
+
+enum kws_role {
+	KWS_VACANT,
+	KWS_PRIMARY,
+	KWS_SPARE,
+	KWS_RESCUER,
+	KWS_GUEST,
+};
+
+struct kws_worker {
+	struct kws_ctx ctx;
+	struct kws_deque spawns;		/* tagged with their job */
+
+	struct kws_pool *pool;			/* I */
+	struct kws_station *station;		/* M+: changes only while vacant */
+	enum kws_role role;			/* M: changes only while vacant */
+	struct task_struct *task;		/* M; for a guest, taken by CAS */
+	long credit;				/* O: its share of ctx.job->live */
+	long slack;				/* O: stack that helping may still use */
+	bool busy;				/* O+: sleeping now would idle the CPU */
+	unsigned int turn;			/* O: drives the rotating checks */
+	unsigned int placement;			/* O: the pool's, when last pinned */
+	u32 spin_ns;				/* O */
+	struct rnd_state random;		/* O */
+	struct kws_stats stats;			/* O+: but tasks are counted in ctx */
+	unsigned long *stolen_from;		/* O+: by station */
+#ifdef CONFIG_PREEMPT_NOTIFIERS
+	struct preempt_notifier notifier;	/* O */
+#endif
+
+	/* Other workers write from here on. */
+	atomic64_t lead ____cacheline_aligned_in_smp;	/* A: see join.c */
+	struct rcuwait wait;			/* A */
+	raw_spinlock_t lock;
+	struct kws_task *overflow;		/* lock+: spawns older than the deque's */
+	struct hlist_head watchers;		/* lock+: joiners asleep until we fork */
+	struct hlist_node watching;		/* the watched worker's lock */
+	bool poked;				/* A: the watched worker has news */
+	int searching;				/* A: holds a claim: see idle.c */
+	bool counted;				/* S+: is one of station->running */
+	bool retired;				/* S+ */
+	struct list_head parked;		/* S+: empty unless parked */
+};
+
+enum kws_work_kind {
+	KWS_WORK_ROOT,
+	KWS_WORK_SPAWN,
+	KWS_WORK_FORK,
+};
+
+/* Something that a worker has taken, and must now run. */
+struct kws_work {
+	enum kws_work_kind kind;
+	struct kws_job *job;
+	struct kws_task *task;
+	struct kws_worker *forker;	/* of a fork */
+};
+
+/* Bounded busy-waiting with back-off. */
+struct kws_spin {
+	u64 deadline;
+	u32 pause_ns;
+};
+
+static inline struct kws_worker *kws_worker_of(struct kws_ctx *ctx)
+{
+	return container_of(ctx, struct kws_worker, ctx);
+}
+
+static inline void kws_count(unsigned long *counter)
+{
+	WRITE_ONCE(*counter, *counter + 1);
+}
+
+/* Stack to spare if the caller were to start a body with the full budget. May be negative. */
+static __always_inline long kws_stack_slack(unsigned long stack_limit)
+{
+	return (long)(__kws_stack_pointer() - stack_limit - KWS_STACK_BUDGET) - KWS_NEST_COST;
+}
+
+static inline bool kws_has_spawns(const struct kws_worker *worker)
+{
+	if (kws_deque_size(&worker->spawns) > 0)
+		return true;
+	return READ_ONCE(worker->overflow);
+}
+
+/* Return: @station's next worker, or NULL. *@cursor starts at 0. Needs no lock. */
+static inline struct kws_worker *kws_next_worker(const struct kws_station *station,
+						 unsigned int *cursor)
+{
+	const struct kws_pool *pool = station->pool;
+	struct kws_worker *worker = NULL;
+	unsigned int slot;
+
+	if (*cursor < 2)
+		return (*cursor)++ ? station->guest : station->primary;
+	/* Extras have higher slots than any primary or guest, so the cursor can be a slot. */
+	while (!worker && READ_ONCE(station->nr_extras)) {
+		slot = find_next_bit(station->extras, pool->nr_slots, *cursor);
+		if (slot >= pool->nr_slots)
+			break;
+		*cursor = slot + 1;
+		worker = READ_ONCE(pool->slots[slot]);
+	}
+	return worker;
+}
+
+/* thread.c */
+struct kws_worker *kws_worker_alloc(struct kws_station *station, unsigned int slot);
+void kws_worker_free(struct kws_worker *worker);
+int kws_thread_create(struct kws_worker *worker, enum kws_role role, const char *name);
+void kws_thread_stop(struct kws_worker *worker);
+struct kws_worker *kws_extra_create(struct kws_station *station, enum kws_role role,
+				    const char *name);
+void kws_extra_destroy(struct kws_worker *worker);
+struct kws_worker *kws_current_worker(void);
+unsigned long kws_stack_limit(void);
+
+/* worker.c */
+void kws_worker_loop(struct kws_worker *worker);
+bool kws_worker_wanted(struct kws_worker *worker);
+
+/* rescuer.c */
+void kws_rescuer_loop(struct kws_worker *worker);
+
+/* execute.c */
+void kws_execute(struct kws_worker *worker, const struct kws_work *work);
+void kws_execute_nested(struct kws_worker *worker, const struct kws_work *work);
+void kws_execute_root(struct kws_worker *worker, struct kws_job *job);
+
+/* join.c */
+void kws_fork_claim(struct kws_worker *thief, struct kws_task *task);
+void kws_fork_complete(struct kws_worker *forker, struct kws_task *task, int result);
+void kws_await_spawns(struct kws_worker *worker, struct kws_job *job);
+
+/* spawn.c */
+void kws_spawn_push(struct kws_worker *worker, struct kws_task *task, kws_fn fn);
+struct kws_task *kws_spawn_pop(struct kws_worker *worker, const struct kws_job *job);
+struct kws_task *kws_spawn_steal(struct kws_worker *victim, const struct kws_job *job);
+
+/* steal.c */
+#define KWS_STEAL_JOBS		BIT(0)
+#define KWS_STEAL_SPAWNS	BIT(1)
+#define KWS_STEAL_FORKS		BIT(2)
+#define KWS_STEAL_ANY		(KWS_STEAL_JOBS | KWS_STEAL_SPAWNS | KWS_STEAL_FORKS)
+bool kws_take_job(struct kws_inbox *inbox, struct kws_work *work);
+bool kws_steal_at(struct kws_worker *thief, struct kws_station *station, unsigned int kinds,
+		  const struct kws_job *job, struct kws_work *work);
+bool kws_steal(struct kws_worker *thief, unsigned int kinds, const struct kws_job *job,
+	       struct kws_work *work);
+bool kws_steal_fork(struct kws_worker *thief, struct kws_worker *victim,
+		    const struct kws_deque_view *view, struct kws_work *work);
+
+/* idle.c */
+void kws_spin_start(struct kws_spin *spin, u32 budget_ns);
+bool kws_spin_more(struct kws_spin *spin);
+void kws_search_begin(struct kws_worker *worker);
+bool kws_search_end(struct kws_worker *worker);
+bool kws_count_locked(struct kws_worker *worker, bool counted);
+bool kws_set_counted(struct kws_worker *worker, bool counted);
+bool kws_park(struct kws_worker *worker);
+
+/* sleep_hook.c */
+void kws_sleep_hook_attach(struct kws_worker *worker);
+void kws_sleep_hook_detach(struct kws_worker *worker);
+struct kws_worker *kws_sleep_hook_worker(void);
+void kws_sleep_poll(struct kws_station *station);
+
+/* hotplug.c */
+void kws_worker_place(struct kws_worker *worker);
+
+#endif

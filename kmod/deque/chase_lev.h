@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The thieves' end of the Chase-Lev deque; <kws/deque.h> has the owner's end and
+ * the barriers' names. A steal is two steps, so that a thief can decide between
+ * them whether it wants the element.
+ */
+#ifndef KWS_CHASE_LEV_H
+#define KWS_CHASE_LEV_H
+
+#include <kws/deque.h>
+
+/* What a thief saw. Until kws_deque_take() succeeds, compare these but never follow them. */
+struct kws_deque_view {
+	unsigned long top;
+	void *item;
+	void *tag;
+};
+
+/* @capacity is a power of two up to KWS_DEQUE_SLOTS. */
+static inline void kws_deque_init(struct kws_deque *deque, unsigned long capacity)
+{
+	deque->top = 0;
+	deque->bottom = 0;
+	deque->mask = capacity - 1;
+}
+
+/* Return: false if the deque looks empty. */
+static inline bool kws_deque_peek(struct kws_deque *deque, struct kws_deque_view *view)
+{
+	struct kws_deque_slot *slot;
+
+	/* Most looks find nothing, and those need no barrier. */
+	if (kws_deque_size(deque) <= 0)
+		return false;
+	view->top = READ_ONCE(deque->top);
+	/* CLAIM: pairs with the smp_store_mb() in kws_deque_pop(). */
+	smp_mb();
+	/* PUBLISH: pairs with the release of bottom in kws_deque_push(). */
+	if ((long)(smp_load_acquire(&deque->bottom) - view->top) <= 0)
+		return false;
+	slot = &deque->slots[view->top & deque->mask];
+	view->item = READ_ONCE(slot->item);
+	view->tag = READ_ONCE(slot->tag);
+	return true;
+}
+
+/* Return: whether the element in @view is now the caller's. */
+static inline bool kws_deque_take(struct kws_deque *deque, const struct kws_deque_view *view)
+{
+	/* REUSE: pairs with the acquire of top in kws_deque_push(). */
+	return cmpxchg(&deque->top, view->top, view->top + 1) == view->top;
+}
+
+#endif
