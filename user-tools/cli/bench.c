@@ -112,7 +112,8 @@ static int parse_options(int argc, char **argv, struct bench_request *request)
 		case -1:
 			return CARRY_ON;
 		case FIRST_KNOB ... FIRST_KNOB + NR_KNOBS - 1:
-			request->knobs[option - FIRST_KNOB] = optarg ?: "";
+			option -= FIRST_KNOB;
+			request->knobs[option] = options[option].has_arg ? optarg : "";
 			break;
 		case 'e':
 			add_engines(request, optarg);

@@ -36,7 +36,7 @@ static uint32_t calibrate(void)
 	uint64_t best = UINT64_MAX;
 	uint64_t x = 0;
 
-	for (int i = 0; i < 20; i++) {
+	for (int i = 0; i < 200; i++) {
 		uint64_t start = now_ns(), ns;
 
 		/* The empty statements keep the work, and keep it between the two readings. */
