@@ -59,7 +59,8 @@
  *                    Past it each batch runs one entry at a time.
  * @max_user_bytes: out: a user's batches share this many bytes of held pages.
  *                  Past it each batch holds one window at a time.
- * @user_handles: out: what the caller's user has now, on all descriptors
+ * @user_handles: out: what the user who opened this descriptor has now, on
+ *                all descriptors
  * @user_entries: out: likewise
  * @user_bytes: out: likewise
  */
@@ -141,7 +142,7 @@ struct kws_buffer {
  * @user_data: the caller's own
  * @params: the address of the operation's parameter block, which may grow as
  *          other structs do. Fields past @params_len are zero, the default.
- * @params_len: its length. Both are zero if there is none, and with @stream.
+ * @params_len: its length; 0 if there is none, and with @stream
  * @reserved: zero
  * @src: the input
  * @dst: where the output goes; checked but not used with %KWS_ENTRY_MORE

@@ -1,0 +1,53 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A descriptor's table of interrupted batches and open streams. */
+#include <linux/sched.h>
+
+#include "dev.h"
+
+/* On success the table owns @handle, and another thread may take it at once. */
+int kws_handle_park(struct kws_client *client, struct kws_handle *handle, u32 *id)
+{
+	/* Cyclic, so that a stale id finds nothing. */
+	int ret = xa_alloc_cyclic(&client->handles, id, handle, xa_limit_31b, &client->next_id,
+				  GFP_KERNEL_ACCOUNT);
+
+	return ret < 0 ? ret : 0;
+}
+
+/* Takes a batch that @mm started, or a stream if @mm is NULL. */
+struct kws_handle *kws_handle_take(struct kws_client *client, u32 id, struct mm_struct *mm)
+{
+	struct kws_handle *handle;
+
+	xa_lock(&client->handles);
+	handle = xa_load(&client->handles, id);
+	if (handle && handle->mm == mm)
+		__xa_erase(&client->handles, id);
+	else
+		handle = NULL;
+	xa_unlock(&client->handles);
+	return handle;
+}
+
+int kws_handle_cancel(struct kws_client *client, u32 id)
+{
+	struct kws_handle *handle = xa_erase(&client->handles, id);
+
+	if (!handle)
+		return -ESRCH;
+	handle->drop(handle);
+	return 0;
+}
+
+/* Only once no call can be in progress. */
+void kws_handle_cancel_all(struct kws_client *client)
+{
+	struct kws_handle *handle;
+	unsigned long id;
+
+	xa_for_each(&client->handles, id, handle) {
+		handle->drop(handle);
+		cond_resched();
+	}
+	xa_destroy(&client->handles);
+}

@@ -1,0 +1,226 @@
+// SPDX-License-Identifier: GPL-2.0
+/* /dev/kws: the device, its pool, and the decoding of its ioctls. */
+#include <linux/cred.h>
+#include <linux/fs.h>
+#include <linux/miscdevice.h>
+#include <linux/module.h>
+#include <linux/nospec.h>
+#include <linux/sched/isolation.h>
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+
+#include "dev.h"
+
+static struct kws_pool *pool;
+struct kws_queue *kws_dev_queue;
+
+union kws_argument {
+	struct kws_info info;
+	struct kws_op_info op_info;
+	struct kws_batch batch;
+	struct kws_cancel cancel;
+};
+
+struct kws_ioctl_call {
+	struct kws_client *client;
+	void __user *user_arg;
+	size_t size;		/* what both sides know of the struct */
+	union kws_argument arg;
+};
+
+static int respond(struct kws_ioctl_call *call)
+{
+	return copy_to_user(call->user_arg, &call->arg, call->size) ? -EFAULT : 0;
+}
+
+/* The online part of a pool's default mask. */
+static unsigned int count_workers(void)
+{
+	unsigned int cpu, workers = 0;
+
+	for_each_cpu_and(cpu, housekeeping_cpumask(HK_TYPE_DOMAIN), cpu_online_mask)
+		workers += cpumask_test_cpu(cpu, housekeeping_cpumask(HK_TYPE_WQ));
+	return max(workers, 1U);
+}
+
+static int ioctl_info(struct kws_ioctl_call *call)
+{
+	struct kws_info *info = &call->arg.info;
+
+	if (info->flags)
+		return -EOPNOTSUPP;
+	*info = (struct kws_info){
+		.size = info->size,
+		.workers = count_workers(),
+		.max_batch_entries = KWS_MAX_BATCH_ENTRIES,
+		.max_struct_size = KWS_MAX_STRUCT_SIZE,
+		.window_bytes = KWS_WINDOW_BYTES,
+	};
+	kws_user_describe(call->client->user, info);
+	return respond(call);
+}
+
+static int ioctl_op_info(struct kws_ioctl_call *call)
+{
+	if (call->arg.op_info.flags & ~KWS_OP_INFO_NEXT)
+		return -EOPNOTSUPP;
+	return kws_offer_describe(&call->arg.op_info) ?: respond(call);
+}
+
+static int ioctl_run(struct kws_ioctl_call *call)
+{
+	struct kws_batch *batch = &call->arg.batch;
+	struct kws_buffer entries = {
+		.type = KWS_BUFFER_MEMORY,
+		.start = batch->entries,
+		.len = (u64)batch->count * batch->entry_size,
+	};
+	int err;
+
+	if (batch->flags)
+		return -EOPNOTSUPP;
+	if (batch->entry_size < offsetofend(struct kws_entry, out_len))
+		return -EINVAL;
+	if (batch->count > KWS_MAX_BATCH_ENTRIES || batch->entry_size > KWS_MAX_STRUCT_SIZE)
+		return -EMSGSIZE;
+	err = kws_buffer_check(&entries);
+	if (err)
+		return err;
+
+	err = kws_pipeline_run(call->client, batch);
+	if (!respond(call))
+		return err;
+	/* Without its id the restarted call would begin again. */
+	if (batch->id)
+		kws_handle_cancel(call->client, batch->id);
+	return -EFAULT;
+}
+
+static int ioctl_cancel(struct kws_ioctl_call *call)
+{
+	struct kws_cancel *cancel = &call->arg.cancel;
+
+	if (cancel->flags || cancel->reserved)
+		return -EOPNOTSUPP;
+	return kws_handle_cancel(call->client, cancel->id);
+}
+
+/* @last is the last field of the struct's first release, and never changes. */
+#define IOCTL(cmd, fn, type, last) \
+	[(cmd) - KWS_IOCTL_INFO] = { fn, sizeof(struct type), offsetofend(struct type, last) }
+
+static const struct kws_ioctl {
+	int (*fn)(struct kws_ioctl_call *call);
+	u32 size;
+	u32 min_size;
+} ioctls[] = {
+	IOCTL(KWS_IOCTL_INFO, ioctl_info, kws_info, user_bytes),
+	IOCTL(KWS_IOCTL_OP_INFO, ioctl_op_info, kws_op_info, name),
+	IOCTL(KWS_IOCTL_RUN, ioctl_run, kws_batch, cpu_ns),
+	IOCTL(KWS_IOCTL_CANCEL, ioctl_cancel, kws_cancel, reserved),
+};
+
+static long kws_dev_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
+{
+	struct kws_ioctl_call call = { .client = file->private_data, .user_arg = (void __user *)arg };
+	unsigned int index = cmd - KWS_IOCTL_INFO;
+	const struct kws_ioctl *ioctl;
+	u32 size;
+	int err;
+
+	if (index >= ARRAY_SIZE(ioctls))
+		return -ENOTTY;
+	ioctl = &ioctls[array_index_nospec(index, ARRAY_SIZE(ioctls))];
+
+	if (get_user(size, (u32 __user *)call.user_arg))
+		return -EFAULT;
+	if (size < ioctl->min_size)
+		return -EINVAL;
+	if (size > KWS_MAX_STRUCT_SIZE)
+		return -EMSGSIZE;
+	err = copy_struct_from_user(&call.arg, ioctl->size, call.user_arg, size);
+	if (err)
+		return err;
+	call.size = min(size, ioctl->size);
+	return ioctl->fn(&call);
+}
+
+static int kws_dev_open(struct inode *inode, struct file *file)
+{
+	struct kws_client *client = kzalloc(sizeof(*client), GFP_KERNEL_ACCOUNT);
+
+	if (!client)
+		return -ENOMEM;
+	client->user = kws_user_find(current_uid());
+	if (!client->user) {
+		kfree(client);
+		return -ENOMEM;
+	}
+	xa_init_flags(&client->handles, XA_FLAGS_ALLOC1 | XA_FLAGS_ACCOUNT);
+	file->private_data = client;
+	return nonseekable_open(inode, file);
+}
+
+static int kws_dev_release(struct inode *inode, struct file *file)
+{
+	struct kws_client *client = file->private_data;
+
+	kws_handle_cancel_all(client);
+	kws_user_put(client->user);
+	kfree(client);
+	return 0;
+}
+
+static const struct file_operations kws_dev_fops = {
+	.owner = THIS_MODULE,
+	.open = kws_dev_open,
+	.release = kws_dev_release,
+	.unlocked_ioctl = kws_dev_ioctl,
+	.compat_ioctl = compat_ptr_ioctl,
+};
+
+static struct miscdevice kws_dev_misc = {
+	.minor = MISC_DYNAMIC_MINOR,
+	.name = "kws",
+	.fops = &kws_dev_fops,
+	.mode = 0600,
+};
+
+static int __init kws_dev_init(void)
+{
+	struct kws_queue_attr attr = {};
+	int err;
+
+	pool = kws_pool_create("dev", NULL);
+	if (IS_ERR(pool))
+		return PTR_ERR(pool);
+	attr.pool = pool;
+	kws_dev_queue = kws_queue_create("dev", &attr);
+	err = PTR_ERR_OR_ZERO(kws_dev_queue);
+	if (err)
+		goto destroy_pool;
+	err = misc_register(&kws_dev_misc);
+	if (err)
+		goto destroy_queue;
+	return 0;
+
+destroy_queue:
+	kws_queue_destroy(kws_dev_queue);
+destroy_pool:
+	kws_pool_destroy(pool);
+	return err;
+}
+
+static void __exit kws_dev_exit(void)
+{
+	misc_deregister(&kws_dev_misc);
+	/* Waits for the runs that closing a descriptor did not. */
+	kws_queue_destroy(kws_dev_queue);
+	kws_pool_destroy(pool);
+}
+
+module_init(kws_dev_init);
+module_exit(kws_dev_exit);
+
+MODULE_DESCRIPTION("Batches of operations for user space, run on kws");
+MODULE_LICENSE("GPL");
