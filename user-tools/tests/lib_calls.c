@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: MIT
+/* What libkws adds to the ioctls. */
+#include <sys/socket.h>
+
+#include "ioctl_common.h"
+
+static uint8_t out[KWS_MAX_DIGEST_SIZE];
+
+static int digest_fd(uint32_t op, int fd)
+{
+	return kws_digest_fd(dev, op, NULL, 0, fd, out, sizeof(out));
+}
+
+DEFINE_TEST(listing_and_finding_agree)
+{
+	struct kws_op_info op = {}, found;
+	int err, built_in = 0;
+
+	while (!(err = kws_next_op(dev, op.id, &op))) {
+		assert_int_equal(kws_find_op(dev, op.name, &found), 0);
+		found.flags = op.flags;
+		assert_memory_equal(&found, &op, sizeof(op));
+		built_in += op.id == nop || op.id == crc32c || op.id == xxh64 || op.id == sha256 ||
+			    op.id == verity;
+	}
+	assert_int_equal(err, -ENOENT);
+	assert_int_equal(built_in, 5);
+	assert_int_equal(kws_next_op(dev, UINT32_MAX, &op), -ENOENT);
+	assert_int_equal(kws_find_op(dev, "a-name-that-is-longer-than-any-can-be", &op), -ENOENT);
+	assert_int_equal(kws_find_op(dev, "fsverity", &op), 0);
+	assert_int_equal(op.params_size, sizeof(struct kws_verity_params));
+	assert_int_equal(op.max_output, KWS_MAX_DIGEST_SIZE);
+}
+
+DEFINE_TEST(a_failed_call_leaves_no_entry_looking_done)
+{
+	struct kws_entry entry = { .op = nop };
+
+	assert_int_equal(kws_run_batch(-1, &entry, 1, NULL), -EBADF);
+	assert_int_equal(entry.status, -ECANCELED);
+}
+
+DEFINE_TEST(a_file_is_read_from_its_position_to_its_end)
+{
+	int fd = data_file("/tmp", 10000);
+
+	assert_int_equal(lseek(fd, 123, SEEK_SET), 123);
+	assert_int_equal(digest_fd(sha256, fd), 32);
+	assert_digest(out, sha256, data + 123, 10000 - 123);
+	assert_int_equal(lseek(fd, 0, SEEK_CUR), 10000);
+	assert_int_equal(digest_fd(sha256, reopen(fd, O_WRONLY)), -EBADF);
+	assert_int_equal(digest_fd(sha256, open("/tmp", O_RDONLY)), -EISDIR);
+}
+
+DEFINE_TEST(pipes_of_any_length)
+{
+	const size_t lengths[] = { 0, 1, MIB, 2 * MIB + 1 };
+	struct kws_verity_params params = { .block_size = 1024, .salt_size = 1, .salt = { 7 } };
+
+	for (size_t i = 0; i < ARRAY_SIZE(lengths); i++) {
+		struct digest expected = digest_with(verity, kws_memory(data, lengths[i]), &params);
+		pid_t child;
+		int ends[2];
+
+		assert_int_equal(pipe(ends), 0);
+		assert_int_equal(fcntl(ends[0], F_SETFL, i % 2 ? O_NONBLOCK : 0), 0);
+		child = fork();
+		if (!child)
+			_exit(write(ends[1], data, lengths[i]) != (ssize_t)lengths[i]);
+		close(ends[1]);
+		assert_int_equal(kws_digest_fd(dev, verity, &params, sizeof(params), ends[0], out,
+					       sizeof(out)), 32);
+		assert_memory_equal(out, expected.bytes, 32);
+		assert_int_equal(wait_for(child), 0);
+		close(ends[0]);
+	}
+}
+
+/* A peer that closes with data unread makes the read after its last byte fail. */
+DEFINE_TEST(a_read_error_closes_the_stream)
+{
+	pid_t child;
+	int ends[2];
+
+	assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), 0);
+	assert_int_equal(write(ends[0], "", 1), 1);
+	child = fork();
+	if (!child)
+		_exit(write(ends[1], data, 2 * MIB) != 2 * MIB);
+	close(ends[1]);
+	assert_int_equal(digest_fd(xxh64, ends[0]), -ECONNRESET);
+	assert_int_equal(wait_for(child), 0);
+}
+
+/* Some of these can be read in place, and some cannot. */
+DEFINE_TEST(files_that_misstate_their_size)
+{
+	static const char *const paths[] = {
+		"/proc/version", "/proc/filesystems", "/proc/self/cmdline", "/proc/self/mounts",
+		"/proc/sys/kernel/ostype", "/sys/devices/system/cpu/possible",
+	};
+	static char text[64 * KIB];
+
+	for (size_t i = 0; i < ARRAY_SIZE(paths); i++) {
+		int fd = open(paths[i], O_RDONLY);
+		ssize_t len = pread(fd, text, sizeof(text), 0);
+
+		assert_true(len > 0);
+		assert_int_equal(digest_fd(xxh64, fd), 8);
+		assert_digest(out, xxh64, text, (size_t)len);
+		close(fd);
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		TEST(listing_and_finding_agree),
+		TEST(a_failed_call_leaves_no_entry_looking_done),
+		TEST(a_file_is_read_from_its_position_to_its_end),
+		TEST(pipes_of_any_length),
+		TEST(a_read_error_closes_the_stream),
+		TEST(files_that_misstate_their_size),
+	};
+
+	return cmocka_run_group_tests(tests, set_up, NULL);
+}
