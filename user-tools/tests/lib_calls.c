@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* What libkws adds to the ioctls. */
-#include <sys/socket.h>
-
 #include "ioctl_common.h"
 
 static uint8_t out[KWS_MAX_DIGEST_SIZE];
@@ -76,20 +74,16 @@ DEFINE_TEST(pipes_of_any_length)
 	}
 }
 
-/* A peer that closes with data unread makes the read after its last byte fail. */
+/* /proc/self/mem cannot be read in place, and fails where nothing is mapped. */
 DEFINE_TEST(a_read_error_closes_the_stream)
 {
-	pid_t child;
-	int ends[2];
+	uint8_t *memory = map(2 * MIB + 2 * PAGE, PROT_READ);
+	int fd = open("/proc/self/mem", O_RDONLY);
 
-	assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), 0);
-	assert_int_equal(write(ends[0], "", 1), 1);
-	child = fork();
-	if (!child)
-		_exit(write(ends[1], data, 2 * MIB) != 2 * MIB);
-	close(ends[1]);
-	assert_int_equal(digest_fd(xxh64, ends[0]), -ECONNRESET);
-	assert_int_equal(wait_for(child), 0);
+	assert_int_equal(munmap(memory + 2 * MIB, PAGE), 0);
+	assert_int_equal(lseek(fd, (off_t)memory, SEEK_SET), (off_t)memory);
+	assert_int_equal(digest_fd(xxh64, fd), -EIO);
+	assert_int_equal(lseek(fd, 0, SEEK_CUR), (off_t)memory + 2 * MIB);
 }
 
 /* Some of these can be read in place, and some cannot. */
