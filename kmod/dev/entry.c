@@ -188,7 +188,8 @@ int kws_entry_end(struct kws_client *client, struct kws_request *req, int *statu
 
 	if (!*status && req->more)
 		*status = stream_park(client, req, &id);
-	else if (!*status && req->out_len && copy_to_user(req->dst, req->instance.out, req->out_len))
+	else if (!*status && req->out_len &&
+		 copy_to_user(req->dst, req->instance.out, req->out_len))
 		*status = -EFAULT;
 
 	result.status = *status;

@@ -122,7 +122,10 @@ static const struct kws_ioctl {
 
 static long kws_dev_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 {
-	struct kws_ioctl_call call = { .client = file->private_data, .user_arg = (void __user *)arg };
+	struct kws_ioctl_call call = {
+		.client = file->private_data,
+		.user_arg = (void __user *)arg,
+	};
 	unsigned int index = cmd - KWS_IOCTL_INFO;
 	const struct kws_ioctl *ioctl;
 	u32 size;

@@ -192,7 +192,7 @@ static int drive(struct kws_client *client, struct kws_pipeline *pipeline)
 				return ret;
 			progress |= ret;
 			cond_resched();
-			/* A long run of small entries must not keep a long one waiting for input. */
+			/* Small entries must not keep a long one waiting for input. */
 		} while (ret && list_empty(&pipeline->feeding) && !signal_pending(current));
 
 		if (pipeline->started == pipeline->count && !pipeline->nr_active)

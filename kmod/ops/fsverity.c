@@ -63,7 +63,8 @@ static int verity_init(void *state, const void *data)
 	    verity->block_size < 2 * verity->digest_size ||
 	    verity->block_size > KWS_VERITY_MAX_BLOCK_SIZE ||
 	    params->salt_size > sizeof(params->salt) ||
-	    memchr_inv(params->salt + params->salt_size, 0, sizeof(params->salt) - params->salt_size))
+	    memchr_inv(params->salt + params->salt_size, 0,
+		       sizeof(params->salt) - params->salt_size))
 		return -EINVAL;
 
 	verity->tfm = kws_hash_get(sha512 ? KWS_HASH_SHA512 : KWS_HASH_SHA256);

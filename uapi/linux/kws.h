@@ -81,7 +81,7 @@ struct kws_info {
 };
 
 /* Describe the operation with the lowest id above the given one. Start from 0. */
-#define KWS_OP_INFO_NEXT (1U << 0)
+#define KWS_OP_INFO_NEXT 0x1U
 
 /**
  * struct kws_op_info - KWS_IOCTL_OP_INFO: find an operation by name, or list them
@@ -133,7 +133,7 @@ struct kws_buffer {
 };
 
 /* More input follows: give no output yet, and return a stream to continue. */
-#define KWS_ENTRY_MORE (1U << 0)
+#define KWS_ENTRY_MORE 0x1U
 
 /**
  * struct kws_entry - one operation on one source
@@ -228,7 +228,7 @@ struct kws_cancel {
 #define KWS_VERITY_SHA256 1
 #define KWS_VERITY_SHA512 2
 
-#define KWS_VERITY_MAX_BLOCK_SIZE (1U << 30)
+#define KWS_VERITY_MAX_BLOCK_SIZE 0x40000000U
 #define KWS_VERITY_MAX_SALT_SIZE 32
 
 /**

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* Bad input gets the documented error, and fails its own entry or call alone. */
-#include "ioctl_common.h"
 #include "ioctl_layout.h"
+
+#include "ioctl_common.h"
 
 static uint8_t out[KWS_MAX_DIGEST_SIZE];
 

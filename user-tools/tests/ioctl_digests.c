@@ -36,8 +36,7 @@ DEFINE_TEST(known_vectors)
 	assert_hex(digest_of(verity, none),
 		   "3d248ca542a24fc62d1c43b916eae5016878e2533c88238480b26128a1f1af95");
 	assert_hex(digest_with(verity, million, &params),
-		   "ac35326331a68585166a419f9741e014456b4ca4537dae5a28566c478de1bd92"
-		   "9cd54f3ae61acb5ca60142ff1b0287e9e7daa0c8fad93c8997e0cd5c9aeaf759");
+		   "ac35326331a68585166a419f9741e014456b4ca4537dae5a28566c478de1bd929cd54f3ae61acb5ca60142ff1b0287e9e7daa0c8fad93c8997e0cd5c9aeaf759");
 }
 
 DEFINE_TEST(crc32c_matches_the_bitwise_definition)
@@ -86,7 +85,8 @@ static struct digest plain_verity(const uint8_t *input, size_t len,
 			uint8_t *block = digests + count * SHA256_SIZE + i * (prefix + size);
 
 			memcpy(block, params->salt, params->salt_size);
-			memcpy(block + prefix, input + i * size, i + 1 < count ? size : len - i * size);
+			memcpy(block + prefix, input + i * size,
+			       i + 1 < count ? size : len - i * size);
 			entries[i] = entry_for(sha256, kws_memory(block, prefix + size),
 					       digests + i * SHA256_SIZE, SHA256_SIZE);
 		}
@@ -177,8 +177,8 @@ DEFINE_TEST(holes_read_as_zeros)
 
 		assert_int_equal(pwrite(fd, data, 100, MIB + 9), 100);
 		assert_int_equal(ftruncate(fd, 3 * MIB), 0);
-		assert_digest(digest_of(crc32c, kws_file(fd, 0, KWS_TO_EOF)).bytes, crc32c, expected,
-			      3 * MIB);
+		assert_digest(digest_of(crc32c, kws_file(fd, 0, KWS_TO_EOF)).bytes, crc32c,
+			      expected, 3 * MIB);
 		close(fd);
 	}
 }

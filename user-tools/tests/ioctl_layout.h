@@ -1,81 +1,83 @@
 /* SPDX-License-Identifier: MIT */
-/* The released layout, compiled for 32 and for 64 bits. The sizes add up, so nothing is padding. */
+/* The released layout, compiled for 32 and for 64 bits. */
 #ifndef IOCTL_LAYOUT_H
 #define IOCTL_LAYOUT_H
 
 #include <stddef.h>
 
+#pragma GCC diagnostic push
+/* Padding could carry kernel memory out, so this header must be the first to include the ABI. */
+#pragma GCC diagnostic error "-Wpadded"
 #include <linux/kws.h>
+#pragma GCC diagnostic pop
 
-#define FIELD(type, field, from, to)							\
-	_Static_assert(offsetof(struct type, field) == (from) &&			\
-		       sizeof(((struct type *)0)->field) == (to) - (from), #type "." #field)
+#define FIELD(type, field, at) _Static_assert(offsetof(struct type, field) == (at), #field)
 #define SIZE(type, size) _Static_assert(sizeof(struct type) == (size), #type)
 
-FIELD(kws_info, size, 0, 4);
-FIELD(kws_info, flags, 4, 8);
-FIELD(kws_info, features, 8, 16);
-FIELD(kws_info, workers, 16, 20);
-FIELD(kws_info, max_batch_entries, 20, 24);
-FIELD(kws_info, max_struct_size, 24, 28);
-FIELD(kws_info, window_bytes, 28, 32);
-FIELD(kws_info, max_user_handles, 32, 36);
-FIELD(kws_info, max_user_entries, 36, 40);
-FIELD(kws_info, max_user_bytes, 40, 48);
-FIELD(kws_info, user_handles, 48, 52);
-FIELD(kws_info, user_entries, 52, 56);
-FIELD(kws_info, user_bytes, 56, 64);
+FIELD(kws_info, size, 0);
+FIELD(kws_info, flags, 4);
+FIELD(kws_info, features, 8);
+FIELD(kws_info, workers, 16);
+FIELD(kws_info, max_batch_entries, 20);
+FIELD(kws_info, max_struct_size, 24);
+FIELD(kws_info, window_bytes, 28);
+FIELD(kws_info, max_user_handles, 32);
+FIELD(kws_info, max_user_entries, 36);
+FIELD(kws_info, max_user_bytes, 40);
+FIELD(kws_info, user_handles, 48);
+FIELD(kws_info, user_entries, 52);
+FIELD(kws_info, user_bytes, 56);
 SIZE(kws_info, 64);
 
-FIELD(kws_op_info, size, 0, 4);
-FIELD(kws_op_info, flags, 4, 8);
-FIELD(kws_op_info, id, 8, 12);
-FIELD(kws_op_info, params_size, 12, 16);
-FIELD(kws_op_info, max_output, 16, 24);
-FIELD(kws_op_info, name, 24, 56);
+FIELD(kws_op_info, size, 0);
+FIELD(kws_op_info, flags, 4);
+FIELD(kws_op_info, id, 8);
+FIELD(kws_op_info, params_size, 12);
+FIELD(kws_op_info, max_output, 16);
+FIELD(kws_op_info, name, 24);
 SIZE(kws_op_info, 56);
 
-FIELD(kws_buffer, type, 0, 4);
-FIELD(kws_buffer, fd, 4, 8);
-FIELD(kws_buffer, start, 8, 16);
-FIELD(kws_buffer, len, 16, 24);
+FIELD(kws_buffer, type, 0);
+FIELD(kws_buffer, fd, 4);
+FIELD(kws_buffer, start, 8);
+FIELD(kws_buffer, len, 16);
 SIZE(kws_buffer, 24);
 
-FIELD(kws_entry, op, 0, 4);
-FIELD(kws_entry, flags, 4, 8);
-FIELD(kws_entry, user_data, 8, 16);
-FIELD(kws_entry, params, 16, 24);
-FIELD(kws_entry, params_len, 24, 28);
-FIELD(kws_entry, reserved, 28, 32);
-FIELD(kws_entry, src, 32, 56);
-FIELD(kws_entry, dst, 56, 80);
-FIELD(kws_entry, stream, 80, 84);
-FIELD(kws_entry, status, 84, 88);
-FIELD(kws_entry, in_len, 88, 96);
-FIELD(kws_entry, out_len, 96, 104);
+FIELD(kws_entry, op, 0);
+FIELD(kws_entry, flags, 4);
+FIELD(kws_entry, user_data, 8);
+FIELD(kws_entry, params, 16);
+FIELD(kws_entry, params_len, 24);
+FIELD(kws_entry, reserved, 28);
+FIELD(kws_entry, src, 32);
+FIELD(kws_entry, dst, 56);
+FIELD(kws_entry, stream, 80);
+FIELD(kws_entry, status, 84);
+FIELD(kws_entry, in_len, 88);
+FIELD(kws_entry, out_len, 96);
 SIZE(kws_entry, 104);
 
-FIELD(kws_batch, size, 0, 4);
-FIELD(kws_batch, flags, 4, 8);
-FIELD(kws_batch, entries, 8, 16);
-FIELD(kws_batch, count, 16, 20);
-FIELD(kws_batch, entry_size, 20, 24);
-FIELD(kws_batch, id, 24, 28);
-FIELD(kws_batch, failed, 28, 32);
-FIELD(kws_batch, cpu_ns, 32, 40);
+FIELD(kws_batch, size, 0);
+FIELD(kws_batch, flags, 4);
+FIELD(kws_batch, entries, 8);
+FIELD(kws_batch, count, 16);
+FIELD(kws_batch, entry_size, 20);
+FIELD(kws_batch, id, 24);
+FIELD(kws_batch, failed, 28);
+FIELD(kws_batch, cpu_ns, 32);
 SIZE(kws_batch, 40);
 
-FIELD(kws_cancel, size, 0, 4);
-FIELD(kws_cancel, flags, 4, 8);
-FIELD(kws_cancel, id, 8, 12);
-FIELD(kws_cancel, reserved, 12, 16);
+FIELD(kws_cancel, size, 0);
+FIELD(kws_cancel, flags, 4);
+FIELD(kws_cancel, id, 8);
+FIELD(kws_cancel, reserved, 12);
 SIZE(kws_cancel, 16);
 
-FIELD(kws_verity_params, hash_alg, 0, 4);
-FIELD(kws_verity_params, block_size, 4, 8);
-FIELD(kws_verity_params, salt_size, 8, 12);
-FIELD(kws_verity_params, reserved, 12, 16);
-FIELD(kws_verity_params, salt, 16, 48);
+FIELD(kws_verity_params, hash_alg, 0);
+FIELD(kws_verity_params, block_size, 4);
+FIELD(kws_verity_params, salt_size, 8);
+FIELD(kws_verity_params, reserved, 12);
+FIELD(kws_verity_params, salt, 16);
 SIZE(kws_verity_params, 48);
 
 _Static_assert(KWS_IOCTL_INFO == 0xbd40 && KWS_IOCTL_OP_INFO == 0xbd41 &&

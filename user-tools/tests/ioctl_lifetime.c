@@ -220,7 +220,7 @@ DEFINE_TEST(unmapping_the_source_fails_its_entry)
 	assert_int_equal(entry.status, -EFAULT);
 }
 
-static void *run_large_entries(void *results)
+static void *run_large(void *results)
 {
 	struct kws_entry entries[4];
 
@@ -245,7 +245,7 @@ DEFINE_TEST(batches_finish_past_the_shared_limits)
 	assert_in_range(device_info().user_bytes, 0, defaults.window_bytes);
 
 	for (int i = 0; i < 3; i++)
-		assert_int_equal(pthread_create(&threads[i], NULL, run_large_entries, results[i]), 0);
+		assert_int_equal(pthread_create(&threads[i], NULL, run_large, results[i]), 0);
 	for (int i = 0; i < 3; i++) {
 		void *succeeded;
 
