@@ -12,6 +12,7 @@
 #include <linux/fsverity.h>
 #include <linux/kws.h>
 #include <linux/log2.h>
+#include <linux/mm.h>
 #include <linux/slab.h>
 
 #include "ops.h"

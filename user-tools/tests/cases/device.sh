@@ -30,6 +30,7 @@ cmocka bin/ioctl_bad_input
 cmocka bin/ioctl_lifetime
 cmocka bin/lib_calls
 check "a 32-bit client" bin/ioctl_client32
+modprobe -q sha512_generic
 if grep -q '^sha512_generic ' /proc/modules; then
 	check "a missing algorithm fails only the entries that need it" \
 		without_sha512 sha512_fails_alone
