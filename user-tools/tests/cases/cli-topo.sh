@@ -54,9 +54,17 @@ from_sysfs() {
 		}' | sort
 }
 
+# An offline CPU stays a victim, as it may have left work, but sysfs forgets where it is.
+online_victims() {
+	awk -v list="$(cat $system/cpu/online)" "$expand"'
+		BEGIN { expand(list, online) }
+		$3 in online' | sort
+}
+
 from_json() {
 	kws topo --json | ref/jq -r '.pools[0].workers[] | select(.online) | . as $thief |
-		.victims[] | "\($thief.cpu) \($thief.node) \(.cpus[]) \(.tier) \(.distance)"' | sort
+		.victims[] | "\($thief.cpu) \($thief.node) \(.cpus[]) \(.tier) \(.distance)"' |
+		online_victims
 }
 
 # The text gives a distance only for other nodes.
@@ -69,7 +77,7 @@ from_text() {
 				for (cpu in cpus)
 					print $1, $2, cpu, $i (remote ? " " $(i + 2) : "")
 			}
-		}' | sort
+		}' | online_victims
 }
 
 compare() {
