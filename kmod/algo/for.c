@@ -9,6 +9,7 @@
  */
 #include <linux/container_of.h>
 #include <linux/export.h>
+#include <linux/sched/clock.h>
 #include <linux/string.h>
 
 #include <kws/job.h>
@@ -80,7 +81,7 @@ static int kws_walk_chunk(struct kws_ctx *ctx, struct kws_cursor *cursor, u64 en
 		kws_fail(ctx, err);
 		return err;
 	}
-	kws_grain_update(&cursor->grain, cursor->chunk_end - cursor->next);
+	kws_grain_update(&cursor->grain, cursor->chunk_end - cursor->next, local_clock());
 	cursor->next = cursor->chunk_end;
 	return 0;
 }
@@ -142,7 +143,7 @@ static int kws_walk_range(struct kws_ctx *ctx, struct kws_walk *walk, u64 begin,
 {
 	struct kws_cursor cursor = { .walk = walk, .acc = acc, .next = begin };
 
-	kws_grain_start(&cursor.grain);
+	cursor.grain.since = local_clock();
 	return kws_walk_to(ctx, &cursor, end);
 }
 

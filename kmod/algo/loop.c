@@ -10,6 +10,7 @@
  */
 #include <linux/container_of.h>
 #include <linux/export.h>
+#include <linux/sched/clock.h>
 
 #include <kws/job.h>
 #include <kws/task.h>
@@ -59,11 +60,11 @@ static int kws_loop_work(struct kws_ctx *ctx, struct kws_loop *loop)
 		if (err)
 			return err;
 	}
-	kws_grain_start(&grain);
+	grain.since = local_clock();
 	do {
 		/* kws_call() reschedules, and skips the chunk if the job has failed. */
 		err = kws_call(ctx, &chunk.task, kws_loop_chunk_body);
-		kws_grain_update(&grain, chunk.end - chunk.begin);
+		kws_grain_update(&grain, chunk.end - chunk.begin, local_clock());
 	} while (!err && kws_loop_claim(&chunk, &grain));
 	return err;
 }
@@ -119,7 +120,7 @@ EXPORT_SYMBOL_GPL(__kws_loop_init);
  * Chunks are as for kws_for(). The callback follows the last of them, or comes
  * alone if the range is empty. Allocates nothing.
  *
- * Context: Any, hardirq included.
+ * Context: Any but NMI.
  * Return: 0; or, with nothing started, -EBUSY if the loop's last start has not
  * reached its callback, -EAGAIN if a bounded queue is full, or -EINVAL as for
  * kws_for().
@@ -153,7 +154,7 @@ EXPORT_SYMBOL_GPL(kws_loop_start);
  * A loop that has begun starts no more chunks, and its callback gets -ECANCELED
  * unless it had already failed or finished. Follow with kws_loop_wait().
  *
- * Context: Any.
+ * Context: Any but NMI.
  * Return: True if the loop had not begun; then its callback is not called.
  */
 bool kws_loop_cancel(struct kws_loop *loop)

@@ -3,11 +3,9 @@
 #ifndef KWS_ALGO_RANGE_H
 #define KWS_ALGO_RANGE_H
 
-#include <linux/errno.h>
 #include <linux/limits.h>
 #include <linux/log2.h>
 #include <linux/minmax.h>
-#include <linux/sched/clock.h>
 
 #include <kws/algo.h>
 
@@ -21,10 +19,10 @@
 /* A chunk holds at most 1/2^3 of one CPU's share of the indices from it to the end. */
 #define KWS_CHUNK_SHARE_SHIFT	3
 
-/* One thread's estimate of how many indices make a chunk. Starts as zeros. */
+/* One thread's estimate of how many indices make a chunk. It starts at zero. */
 struct kws_grain {
 	u64 length;
-	u64 since;	/* when the chunk in progress began */
+	u64 since;	/* when the chunk in progress began, in ns */
 };
 
 static inline const struct kws_for_attr *kws_for_attr_or_default(const struct kws_for_attr *attr)
@@ -79,18 +77,13 @@ static inline u64 kws_range_chunk(const struct kws_range *range, const struct kw
 	return kws_range_cut(range, begin, end, min(grain->length, share));
 }
 
-static inline void kws_grain_start(struct kws_grain *grain)
-{
-	grain->since = local_clock();
-}
-
 /*
- * Learn from a chunk of @length that has just ended. Preemption or a change of
+ * Learn from a chunk of @length that ended at @now. Preemption or a change of
  * CPU can make it look slow, which costs only a few short chunks.
  */
-static inline void kws_grain_update(struct kws_grain *grain, u64 length)
+static inline void kws_grain_update(struct kws_grain *grain, u64 length, u64 now)
 {
-	u64 now = local_clock(), periods = (now - grain->since) >> KWS_CHUNK_NS_SHIFT;
+	u64 periods = (now - grain->since) >> KWS_CHUNK_NS_SHIFT;
 
 	grain->since = now;
 	if (!periods)

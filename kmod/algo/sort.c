@@ -267,8 +267,8 @@ static int kws_sort_body(struct kws_ctx *ctx, struct kws_task *task)
  * elements in an unspecified order.
  *
  * Context: As kws_run(); a body will do. May sleep.
- * Return: 0; -ECANCELED if nested in a job that has failed or was cancelled; or
- * -EINVAL if @size is 0, a pointer is NULL or the array's size overflows.
+ * Return: 0; -ECANCELED or -EOVERFLOW as for kws_for(); or -EINVAL if @size is
+ * 0, a pointer is NULL or the array's size overflows.
  */
 int kws_sort(struct kws_queue *queue, void *base, size_t num, size_t size, cmp_r_func_t cmp,
 	     const void *priv)

@@ -18,6 +18,9 @@
 #include <kws/job.h>
 #include <kws/queue.h>
 
+/* Lockdep wants one name, at one address, for each key. */
+static const char kws_stream_class[] = "(kws_stream)";
+
 /* Locking codes: I, constant after creation; L, @lock. */
 struct kws_stream {
 	struct kws_queue *queue;	/* I: has no bound, so submission cannot fail */
@@ -30,6 +33,7 @@ struct kws_stream {
 	bool delivering;		/* L: a thread is in kws_stream_deliver()'s loop */
 	struct completion *drained;	/* L: kws_stream_destroy() waits here */
 	struct kws_job delivery;	/* delivers for kws_stream_finish(), which cannot */
+	struct lock_class_key key;	/* its jobs share no dependencies with other streams */
 };
 
 static struct kws_item *kws_stream_deliverable(struct kws_stream *stream)
@@ -133,7 +137,9 @@ struct kws_stream *kws_stream_create(const char *name, kws_item_fn fn, kws_item_
 	stream->done = done;
 	raw_spin_lock_init(&stream->lock);
 	INIT_LIST_HEAD(&stream->items);
-	kws_job_init(&stream->delivery, kws_stream_delivery_body, NULL);
+	lockdep_register_key(&stream->key);
+	__kws_job_init(&stream->delivery, kws_stream_delivery_body, NULL, kws_stream_class,
+		       &stream->key);
 	return stream;
 }
 EXPORT_SYMBOL_GPL(kws_stream_create);
@@ -145,7 +151,7 @@ EXPORT_SYMBOL_GPL(kws_stream_create);
  *
  * Allocates nothing.
  *
- * Context: Any, hardirq included.
+ * Context: Any but NMI.
  * Return: 0, or -EAGAIN if the stream has a bound and is full.
  */
 int kws_stream_submit(struct kws_stream *stream, struct kws_item *item)
@@ -154,7 +160,7 @@ int kws_stream_submit(struct kws_stream *stream, struct kws_item *item)
 	unsigned long flags;
 	int err = -EAGAIN;
 
-	kws_job_init(&item->job, kws_item_body, &attr);
+	__kws_job_init(&item->job, kws_item_body, &attr, kws_stream_class, &stream->key);
 	item->stream = stream;
 	item->error = 0;
 	item->deferred = false;
@@ -180,7 +186,7 @@ EXPORT_SYMBOL_GPL(kws_stream_submit);
  *
  * Call it exactly once for such an item. Its body need not have returned yet.
  *
- * Context: Any, hardirq included. Never calls the callback itself.
+ * Context: Any but NMI. Never calls the callback itself.
  */
 void kws_stream_finish(struct kws_item *item, int error)
 {
@@ -199,7 +205,7 @@ EXPORT_SYMBOL_GPL(kws_stream_finish);
 
 /**
  * kws_stream_destroy() - wait for a stream's items, and free it
- * @stream: the stream, or NULL
+ * @stream: the stream; NULL and error pointers are ignored
  *
  * Returns once every item's callback has returned, even if that takes a call of
  * kws_stream_finish(). Meanwhile only the stream's own bodies and callbacks may
@@ -212,7 +218,7 @@ void kws_stream_destroy(struct kws_stream *stream)
 	DECLARE_COMPLETION_ONSTACK(drained);
 	bool busy;
 
-	if (!stream)
+	if (IS_ERR_OR_NULL(stream))
 		return;
 	might_sleep();
 	raw_spin_lock_irq(&stream->lock);
@@ -224,6 +230,7 @@ void kws_stream_destroy(struct kws_stream *stream)
 		wait_for_completion(&drained);
 	/* This waits for the last threads to leave kws_stream_deliver(). */
 	kws_queue_destroy(stream->queue);
+	lockdep_unregister_key(&stream->key);
 	kfree(stream);
 }
 EXPORT_SYMBOL_GPL(kws_stream_destroy);

@@ -62,8 +62,9 @@ int __must_check __kws_for(struct kws_queue *queue, u64 begin, u64 end, kws_for_
  *
  * Context: As kws_run(); a body will do. May sleep.
  * Return: 0; the first error from @fn, after which no more chunks start;
- * -ECANCELED if nested in a job that has failed or was cancelled; or -EINVAL
- * for an inverted range, a NULL @fn or a bad attribute.
+ * -ECANCELED if nested in a job that has failed or was cancelled; -EOVERFLOW
+ * if the caller is a body with no stack left for another; or -EINVAL for an
+ * inverted range, a NULL @fn or a bad attribute.
  */
 #define kws_for(queue, begin, end, fn, arg, attr) \
 	__kws_for(queue, begin, end, fn, arg, attr, __KWS_SITE_KEY)

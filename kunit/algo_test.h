@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the suites for the algorithms share. */
+#ifndef KWS_ALGO_TEST_H
+#define KWS_ALGO_TEST_H
+
+#include <kunit/test.h>
+#include <linux/delay.h>
+#include <linux/prandom.h>
+
+#include <kws.h>
+
+/* Far longer than anything should take; it only turns a hang into a failure. */
+#define ALGO_PATIENCE (30 * HZ)
+
+/* A job that calls an algorithm from its body. */
+struct algo_outer {
+	struct kws_job job;
+	int (*call)(struct algo_outer *outer);
+	unsigned long room;	/* if not 0, first use up the stack but for this much */
+	int result;		/* what @call returned */
+};
+
+/* The chunks that a loop's body was given. */
+struct algo_ledger {
+	struct algo_span {
+		u64 begin, end;
+	} spans[2048];
+	atomic_t count;
+	atomic_t active;
+	atomic_t peak;		/* of @active */
+	bool nap;		/* sleep in each chunk, which invites thieves */
+};
+
+int algo_outer_run(struct algo_outer *outer);
+void algo_in_hardirq(void (*fn)(void *arg), void *arg);
+struct kws_queue *algo_queue(struct kunit *test, const struct kws_queue_attr *attr);
+void *algo_alloc(struct kunit *test, size_t size);
+int algo_ledger_body(struct kws_ctx *ctx, u64 begin, u64 end, void *arg);
+void algo_ledger_check(struct kunit *test, struct algo_ledger *ledger, u64 begin, u64 end,
+		       const struct kws_for_attr *attr);
+
+static inline void algo_nap(void)
+{
+	usleep_range(200, 400);
+}
+
+static inline u32 algo_random(struct rnd_state *state, u32 limit)
+{
+	return prandom_u32_state(state) % limit;
+}
+
+#endif
