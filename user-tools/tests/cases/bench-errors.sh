@@ -46,9 +46,9 @@ refuses 1 "over half of the free memory" fib --n 45 --engine wq-local
 check "needs root" fails 1 "as root" su nobody -c "$(command -v kws) bench fib"
 check "one at a time" fails 1 "another benchmark" sh -c 'kws bench fib 3</dev/kws-bench'
 
-# stops ARG...: a signal ends a run of many minutes, and the next one works.
+# stops ARG...: a signal ends a run of minutes within seconds, and the next one works.
 stops() {
-	local pid
+	local pid deadline
 	kws bench "$@" >$out &
 	pid=$!
 	until find /proc/$pid/fd -type l -exec readlink {} \; | grep -q kws-bench; do
@@ -56,9 +56,11 @@ stops() {
 		usleep 20000
 	done
 	usleep 200000
+	deadline=$(($(date +%s) + 20))
 	kill $pid
 	wait $pid 2>$err
-	[ $? -eq 143 ] && kws bench fib --n 5 --engine kws --rounds 1 >$out
+	[ $? -eq 143 ] && [ "$(date +%s)" -le $deadline ] &&
+		kws bench fib --n 5 --engine kws --rounds 1 >$out
 }
 
 for engine in serial kws kws-1 kws-frames; do
@@ -70,7 +72,7 @@ done
 for engine in kws kws-frames wq-unbound; do
 	check "stops uts on $engine" stops uts --tree T3L --engine $engine
 done
-check "stops a loop" stops for --n 20000 --steps 100000 --rounds 1000 --engine kws
+check "stops a loop" stops for --n 1000000 --steps 100000 --engine kws
 
 rmmod kws_bench
 check "names the missing module" fails 1 "modprobe kws_bench" kws bench
