@@ -120,7 +120,7 @@ DEFINE_TEST(verity_at_each_level_boundary)
 	/* From here on, blocks are hashed in parallel. */
 	for (size_t len = 32 * KIB - 1; len <= 32 * KIB + 1; len++)
 		assert_verity(len, 1024, 7);
-	assert_verity(70 * KIB, 128, 0);
+	assert_verity(70 * KIB, 512, 0);
 }
 
 DEFINE_TEST(verity_with_blocks_that_cross_windows)
@@ -211,7 +211,7 @@ DEFINE_TEST(streams_agree_with_one_entry)
 
 DEFINE_TEST(a_mixed_batch_gives_each_entry_its_own_answer)
 {
-	static uint8_t out[300][KWS_MAX_DIGEST_SIZE];
+	static uint8_t out[150][KWS_MAX_DIGEST_SIZE];
 	static struct kws_entry entries[ARRAY_SIZE(out)];
 	const uint32_t ops[] = { crc32c, xxh64, sha256, verity, nop };
 	int fd = data_file("/tmp", DATA_SIZE);

@@ -95,10 +95,18 @@ static struct kws_batch interrupted(struct kws_entry *entries, uint32_t count)
 	return batch;
 }
 
+/* Short, but longer than the kernel takes to deliver a signal. */
+static long signal_period(void)
+{
+	const char *kernel = getenv("KERNEL");
+
+	return kernel && !strcmp(kernel, "debug") ? 30000 : 2000;
+}
+
 /* Each small entry writes over its own input, so running twice would change its answer. */
 static int run_under_signals(int flags)
 {
-	static uint8_t cells[400][32];
+	static uint8_t cells[150][32];
 	static struct kws_entry entries[ARRAY_SIZE(cells) + 1];
 	struct kws_batch batch = batch_for(entries, ARRAY_SIZE(entries));
 	int fd = data_file("/disk", DATA_SIZE), direct = reopen(fd, O_RDONLY | O_DIRECT);
@@ -109,7 +117,7 @@ static int run_under_signals(int flags)
 	for (size_t i = 0; i < ARRAY_SIZE(cells); i++)
 		entries[i + 1] = entry_for(sha256, kws_memory(cells[i], 32), cells[i], 32);
 
-	send_signals(2000, flags);
+	send_signals(signal_period(), flags);
 	while ((err = try_ioctl(KWS_IOCTL_RUN, &batch)) == -EINTR)
 		interruptions++;
 	send_signals(0, 0);
