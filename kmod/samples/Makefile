@@ -8,6 +8,9 @@ KDIR ?= /lib/modules/$(shell uname -r)/build
 KWS ?= ../..
 KWS_SYMVERS ?= $(KWS)/build/modules/Module.symvers
 
+# A distribution's headers ask for pahole, which a module can do without.
+NO_BTF := $(if $(shell command -v pahole),,CONFIG_DEBUG_INFO_BTF_MODULES=)
+
 .PHONY: modules clean
 
 modules:
@@ -16,7 +19,7 @@ modules:
 	@test -f '$(KWS_SYMVERS)' || \
 		{ echo 'No $(KWS_SYMVERS): build kws, or set KWS_SYMVERS.' >&2; exit 1; }
 	$(MAKE) -C $(KDIR) M=$(CURDIR) KWS_INCLUDE=$(abspath $(KWS))/kmod/include \
-		KBUILD_EXTRA_SYMBOLS=$(abspath $(KWS_SYMVERS)) modules
+		KBUILD_EXTRA_SYMBOLS=$(abspath $(KWS_SYMVERS)) $(NO_BTF) modules
 
 clean:
 	$(MAKE) -C $(KDIR) M=$(CURDIR) clean
