@@ -1,6 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: MIT
 # Each sample checks its own answer, and fails to load if that is wrong.
+# shellcheck disable=SC2317 # check calls the function
 # shellcheck source=user-tools/tests/cases/tap
 . cases/tap
 
