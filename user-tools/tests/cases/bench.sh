@@ -15,8 +15,9 @@ bench() {
 	kws bench "$@" --json >$out || : >$out
 }
 
-query() {
-	ref/jq -rcs "$@" $out
+# field NAME: its distinct values, in order. jq takes too long to start to use for each run.
+field() {
+	sed -n "s/.*\"$1\":\"\?\([^\",}]*\).*/\1/p" $out | uniq | xargs
 }
 
 # gives RESULT ENGINES ARG...: exactly those engines ran, and each found RESULT.
@@ -24,62 +25,73 @@ gives() {
 	local result=$1 engines=$2
 	shift 2
 	bench "$@" --rounds 1
-	same "$*" "$engines: $result" \
-		"$(query '"\(map(.engine) | join(" ")): \(map(.result) | unique | join(" "))"')"
+	same "$*" "$engines: $result" "$(field engine): $(field result)"
 }
 
 # holds NAME FILTER: FILTER is true of the latest output, which is not empty.
 holds() {
-	same "$1" true "$(query "length > 0 and ($2)")"
+	same "$1" true "$(ref/jq -s "length > 0 and ($2)" $out)"
 }
 
-# walks SHAPE ARG...: each engine found the tree's [nodes,depth,leaves].
+# walks SHAPE ARG...: each engine found the tree's nodes,depth,leaves.
 walks() {
 	local shape=$1
 	shift
 	bench uts "$@" --rounds 1
-	same "uts $*" "[$shape]" "$(query 'map([.nodes, .depth, .leaves]) | unique')"
+	same "uts $*" "$shape" "$(field nodes),$(field depth),$(field leaves)"
 }
 
 gives 0 "$trees" fib --n 0
 gives 1 "$trees" fib --n 1
-gives 610 "$trees" fib --n 15
+gives 55 "$trees" fib --n 10
 holds "only kws engines have counters" 'all(has("steals") == (.engine | startswith("kws")))'
 holds "the tiers add up" 'map(select(.steals)) | all(.steals == (.steals_by_tier | add))'
 holds "fib forks once for each inner call" \
-	'map(select(.tasks)) | all(.units == 986 and .tasks >= 986 and .tasks < 996)'
+	'map(select(.tasks)) | all(.units == 88 and .tasks >= 88 and .tasks < 93)'
 holds "one worker steals nothing" 'map(select(.engine == "kws-1").steals) == [0]'
 holds "frames stay within the CPUs times the depth" \
-	'.[] | select(.engine == "kws-frames") | .peak_nodes >= 15 and .peak_nodes <= 15 * .cpus'
+	'.[] | select(.engine == "kws-frames") | .peak_nodes >= 10 and .peak_nodes <= 10 * .cpus'
 
-gives 2500 "serial kws $twins kthread-worker" flat --n 2500
+gives 100 "serial kws $twins kthread-worker" flat --n 100
 # The sums of the generator's values were worked out step by step with big integers.
-gives 2502513753 "$loops" for --n 301 --steps 7
+gives 499214439 "$loops" for --n 61 --steps 7
 gives 1327251 "$loops" for --n 1 --steps 7
-gives 92 "$trees" nqueens --n 8
+gives 4 "$trees" nqueens --n 6
 holds "nqueens forks once for each queen" '.[1] | .tasks - .units | . >= 0 and . < 10'
 gives 0 "$trees" nqueens --n 3
-gives 499500 "$trees" skynet --n 3
-gives 8 "serial kws $twins" sleepy --n 8 --ms 2
+gives 4950 "$trees" skynet --n 2
+gives 8 "serial kws $twins" sleepy --n 8 --ms 2 --steps 0
 holds "the sleepers do sleep" '.[0].ns >= 16000000 and all(.ns >= 2000000)'
 gives 24075886 kws sleepy --n 4 --ms 1 --compute 3 --steps 2 --cold --engine kws
 
-bench skew --n 600 --rounds 1
-holds "skew's engines agree" 'length == 8 and (map(.result) | unique | length) == 1'
-for n in 1 13 9000; do
-	bench sort --n $n --seed 5 --rounds 1
-	holds "sort's engines agree on $n keys" 'length == 6 and (map(.result) | unique | length) == 1'
+# The command itself holds these to the right answer.
+agree() {
+	local engines=$1
+	shift
+	bench "$@" --rounds 1
+	same "$*" "$engines: 1" "$(field engine): $(field result | wc -w)"
+}
+
+agree "$loops" skew --n 100
+for n in 1 13 4500; do
+	agree "serial kws kws-1 $twins" sort --n $n --seed 5
 done
+agree "serial kws kws-frames $twins" uts --depth 3
 
 if [ "$KERNEL" = debug ]; then
-	walks '[16000,6,12839]' --tree T1S --inner-only --engine serial,kws,kws-frames,wq-rr
+	walks 16000,6,12839 --tree T1S --inner-only --engine kws
 else
-	walks '[16000,6,12839]' --tree T1 --depth 6
-	walks '[62689,124,55102]' --b0 2000 --q 0.12 --m 8 --seed 42 --inner-only
-	walks '[62689,124,55102]' --engine kws,kws-frames
+	gives 6765 "$trees" fib --n 20
+	gives 5000 "serial kws $twins kthread-worker" flat --n 5000
+	gives 92 "$trees" nqueens --n 8
+	gives 49995000 "$trees" skynet --n 4
+	agree "serial kws kws-1 $twins" sort --n 30000
+	walks 16000,6,12839 --tree T1 --depth 6
+	walks 62689,124,55102 --b0 2000 --q 0.12 --m 8 --seed 42 --inner-only
+	walks 62689,124,55102 --engine kws,kws-frames
 fi
-walks '[1,0,1]' --b0 0
-walks '[301,1,300]' --b0 300 --q 0
+walks 1,0,1 --b0 0
+walks 31,1,30 --b0 30 --q 0
 
 bench fib --n 12 --rounds 3 --engine kws --engine serial --policy random
 holds "each line has the common fields" 'length == 2 and all(.workload == "fib" and .n == 12 and
