@@ -57,6 +57,8 @@ same "-c: one spare descriptor" "$(sed 's/.*  //; s/$/: OK/' many.sums)" \
 	"$(limited 6 kws sum -c many.sums)"
 gives "no spare descriptor" 1 '' 'kws: a: Too many open files' limited 4 kws sum a
 
+finish_if_debug "list formats and terminals"
+
 for style in --text --binary --tag; do
 	"$ref/sha256sum" $style odd/* "$accents" >list
 	like_sha256sum "-c: odd names, $style" -c list

@@ -1,0 +1,47 @@
+#!/bin/sh
+# SPDX-License-Identifier: MIT
+# shellcheck shell=dash disable=SC2317 # functions are called through check and gives
+# Help, and bad command lines.
+# shellcheck source=/dev/null
+. cases/tap
+# shellcheck source=user-tools/tests/cases/cli-helpers
+. cases/cli-helpers
+
+finish_if_debug "command lines"
+
+helps() { kws "$@" --help >help && grep -q "^usage: kws $*" help && grep -q '^Examples:' help; }
+check "--help" helps
+for command in info topo stats sum verity; do
+	check "$command --help" helps $command
+done
+gives "--version" 0 "kws $(kws info --json | jq -r .version)" '' kws --version
+
+# refused STATUS MESSAGE COMMAND [ARGUMENT]...
+refused() {
+	local status=$1 message=$2
+	shift 2
+	gives "$message" "$status" '' "$(lines "kws: $message" "Try 'kws $1 --help'.")" kws "$@"
+}
+gives "no command" 2 '' "$(lines 'kws: no command given' "Try 'kws --help'.")" kws
+gives "an unknown command" 2 '' "$(lines "kws: unknown command 'x\\x1b'" "Try 'kws --help'.")" \
+	kws "$(printf 'x\033')"
+refused 2 "unknown option '--bad'" topo --bad
+refused 2 "unknown option '-x'" stats --json -xy
+refused 2 "option '--json' takes no value" info --json=1
+refused 2 "unexpected argument 'extra'" stats extra
+refused 1 "option '-a' needs a value" sum a -a
+refused 1 "unknown algorithm 'md5': use sha256, crc32c or xxh64" sum -a md5 a
+refused 2 "no file given" verity
+refused 2 "unknown hash algorithm 'md5': use sha256 or sha512" verity --hash-alg=md5 a
+for size in 0 32 3000 4k -4096 '' 2147483648 4294971392 18446744073709555712; do
+	refused 2 "block size '$size' is not a power of two from 64 to 1073741824" \
+		verity --block-size="$size" a
+done
+refused 2 "block size '64' is not a power of two from 128 to 1073741824" \
+	verity --block-size=64 --hash-alg=sha512 a
+refused 2 "salt 'abc' is not pairs of hex digits" verity --salt=abc a
+refused 2 "salt '0x12' is not pairs of hex digits" verity --salt=0x12 a
+refused 2 "the salt is longer than 32 bytes" verity --salt="$(printf %066d 0)" a
+
+leave_scratch
+finish
