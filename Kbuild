@@ -8,6 +8,4 @@ subdir-ccflags-y += $(call kws-probe,CLUSTER_MASK,cpu_clustergroup_mask,$(objtre
 subdir-ccflags-y += $(call kws-probe,HRTIMER_SETUP,hrtimer_setup,$(srctree)/include/linux/hrtimer.h)
 
 obj-y += kmod/
-ifneq ($(CONFIG_KUNIT),)
-obj-y += kunit/
-endif
+obj-$(KWS_TESTS) += kunit/

@@ -38,22 +38,22 @@ static void check_range(struct kunit *test, struct algo_ledger *ledger, u64 begi
 
 static void random_ranges(struct kunit *test)
 {
-	struct algo_ledger *ledger = algo_alloc(test, sizeof(*ledger));
+	struct algo_ledger *ledger = rig_alloc(test, sizeof(*ledger));
 	struct rnd_state state;
 	int round;
 
 	prandom_seed_state(&state, 1);
 	for (round = 0; round < 150; round++) {
-		u64 length = algo_random(&state, round % 3 ? 40 : 1000);
+		u64 length = rig_random(&state, round % 3 ? 40 : 1000);
 		u64 starts[] = { 0, prandom_u32_state(&state), S64_MAX - 9, U64_MAX - length };
 		struct kws_for_attr attr = {
-			.align = BIT(algo_random(&state, 7)) / 2,
-			.min_chunk = algo_random(&state, 2) * algo_random(&state, 30),
-			.max_workers = algo_random(&state, 4),
+			.align = BIT(rig_random(&state, 7)) / 2,
+			.min_chunk = rig_random(&state, 2) * rig_random(&state, 30),
+			.max_workers = rig_random(&state, 4),
 		};
 		u64 begin = starts[round % ARRAY_SIZE(starts)];
 
-		ledger->nap = length < 40 && algo_random(&state, 4) == 0;
+		ledger->nap = length < 40 && rig_random(&state, 4) == 0;
 		check_range(test, ledger, begin, begin + length, round % 5 ? &attr : NULL);
 	}
 }
@@ -68,7 +68,7 @@ static void extreme_values(struct kunit *test)
 		{ .align = BIT_ULL(63) },
 		{ .align = BIT_ULL(63), .min_chunk = S64_MAX },
 	};
-	struct algo_ledger *ledger = algo_alloc(test, sizeof(*ledger));
+	struct algo_ledger *ledger = rig_alloc(test, sizeof(*ledger));
 	int i;
 
 	for (i = 0; i < ARRAY_SIZE(attrs); i++) {
@@ -82,7 +82,7 @@ static void extreme_values(struct kunit *test)
 /* Spares relieve sleeping chunks, so without the cap many would be in progress. */
 static void worker_cap_holds(struct kunit *test)
 {
-	struct algo_ledger *ledger = algo_alloc(test, sizeof(*ledger));
+	struct algo_ledger *ledger = rig_alloc(test, sizeof(*ledger));
 	struct kws_for_attr attr = {};
 
 	ledger->nap = true;
@@ -97,13 +97,13 @@ static int meet(struct kws_ctx *ctx, u64 begin, u64 end, void *arg)
 	if (end != begin + 1)
 		return -E2BIG;
 	complete(&arrived[begin]);
-	return wait_for_completion_timeout(&arrived[!begin], ALGO_PATIENCE) ? 0 : -ETIMEDOUT;
+	return wait_for_completion_timeout(&arrived[!begin], RIG_PATIENCE) ? 0 : -ETIMEDOUT;
 }
 
 static void two_items_run_at_once(struct kunit *test)
 {
 	const struct engine *engine = test->param_value;
-	struct completion *arrived = algo_alloc(test, 2 * sizeof(*arrived));
+	struct completion *arrived = rig_alloc(test, 2 * sizeof(*arrived));
 	struct kws_for_attr attr = {};
 
 	for (attr.max_workers = 0; attr.max_workers <= 2; attr.max_workers += 2) {
@@ -116,7 +116,7 @@ static void two_items_run_at_once(struct kunit *test)
 /* A hint promises nothing about the CPU, so all that can be asked is a right answer. */
 static void hints_are_accepted(struct kunit *test)
 {
-	struct algo_ledger *ledger = algo_alloc(test, sizeof(*ledger));
+	struct algo_ledger *ledger = rig_alloc(test, sizeof(*ledger));
 	int i;
 
 	for_each_online_cpu(i)
@@ -135,7 +135,7 @@ static void bad_arguments(struct kunit *test)
 		{ .near = kws_near_node(MAX_NUMNODES) },
 		{ .near = INT_MIN },
 	};
-	struct algo_ledger *ledger = algo_alloc(test, sizeof(*ledger));
+	struct algo_ledger *ledger = rig_alloc(test, sizeof(*ledger));
 	const struct engine *engine = test->param_value;
 	kws_for_fn fn = algo_ledger_body;
 	int i;
@@ -170,9 +170,9 @@ static void first_error_stops_it(struct kunit *test)
 static void runs_on_a_reclaim_queue(struct kunit *test)
 {
 	struct kws_queue_attr attr = { .flags = KWS_QUEUE_RECLAIM };
-	struct algo_ledger *ledger = algo_alloc(test, sizeof(*ledger));
+	struct algo_ledger *ledger = rig_alloc(test, sizeof(*ledger));
 	const struct engine *engine = test->param_value;
-	struct kws_queue *queue = algo_queue(test, &attr);
+	struct kws_queue *queue = rig_queue(test, &attr);
 
 	KUNIT_EXPECT_EQ(test, engine->run(queue, 0, 500, algo_ledger_body, ledger, NULL), 0);
 	algo_ledger_check(test, ledger, 0, 500, NULL);
@@ -215,7 +215,7 @@ static int nested_for(struct algo_outer *outer)
 
 static void short_stack(struct kunit *test)
 {
-	struct nested *nested = algo_alloc(test, sizeof(*nested));
+	struct nested *nested = rig_alloc(test, sizeof(*nested));
 	struct algo_outer *outer = &nested->outer;
 
 	outer->call = nested_for;
@@ -244,7 +244,7 @@ static int mark_rows(struct kws_ctx *ctx, u64 begin, u64 end, void *arg)
 
 static void loops_nest(struct kunit *test)
 {
-	atomic_t *cells = algo_alloc(test, SIDE * SIDE * sizeof(*cells));
+	atomic_t *cells = rig_alloc(test, SIDE * SIDE * sizeof(*cells));
 	const struct engine *engine = test->param_value;
 	int i;
 
@@ -284,7 +284,7 @@ static void chunks_adapt(struct kunit *test)
 
 static void last_items_go_singly(struct kunit *test)
 {
-	struct algo_ledger *ledger = algo_alloc(test, sizeof(*ledger));
+	struct algo_ledger *ledger = rig_alloc(test, sizeof(*ledger));
 	struct algo_span *span = ledger->spans;
 
 	check_range(test, ledger, 0, 2000, NULL);

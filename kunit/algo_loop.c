@@ -35,7 +35,7 @@ static void note_end(struct kws_loop *loop, int error)
 
 static struct fixture *make_fixture(struct kunit *test, kws_for_fn fn)
 {
-	struct fixture *fix = algo_alloc(test, sizeof(*fix));
+	struct fixture *fix = rig_alloc(test, sizeof(*fix));
 
 	init_completion(&fix->entered);
 	init_completion(&fix->gate);
@@ -46,7 +46,7 @@ static struct fixture *make_fixture(struct kunit *test, kws_for_fn fn)
 
 static void expect_end(struct kunit *test, struct fixture *fix, int error, int callbacks)
 {
-	KUNIT_EXPECT_TRUE(test, wait_for_completion_timeout(&fix->ended, ALGO_PATIENCE));
+	KUNIT_EXPECT_TRUE(test, wait_for_completion_timeout(&fix->ended, RIG_PATIENCE));
 	KUNIT_EXPECT_EQ(test, kws_loop_wait(&fix->loop), error);
 	KUNIT_EXPECT_EQ(test, fix->error, error);
 	KUNIT_EXPECT_EQ(test, fix->callbacks, callbacks);
@@ -64,9 +64,9 @@ static void starts_from_hardirq(struct kunit *test)
 {
 	struct fixture *fix = make_fixture(test, algo_ledger_body);
 
-	fix->queue = algo_queue(test, &(struct kws_queue_attr){ .flags = KWS_QUEUE_RECLAIM });
+	fix->queue = rig_queue(test, &(struct kws_queue_attr){ .flags = KWS_QUEUE_RECLAIM });
 	fix->ledger.nap = true;
-	algo_in_hardirq(start_handler, fix);
+	rig_in_hardirq(start_handler, fix);
 	KUNIT_ASSERT_EQ(test, fix->started, 0);
 	expect_end(test, fix, 0, 1);
 	algo_ledger_check(test, &fix->ledger, 0, ITEMS, NULL);
@@ -117,8 +117,8 @@ static void free_orphan(struct kws_loop *loop, int error)
 /* KASAN reports any later touch. */
 static void callback_frees_it(struct kunit *test)
 {
-	atomic_t *whole = algo_alloc(test, sizeof(*whole));
-	struct kws_queue *queue = algo_queue(test, NULL);
+	atomic_t *whole = rig_alloc(test, sizeof(*whole));
+	struct kws_queue *queue = rig_queue(test, NULL);
 	struct orphan *orphan;
 	int i;
 
@@ -149,7 +149,7 @@ static void hold(struct kunit *test, struct fixture *fix, u64 end)
 	struct kws_for_attr attr = { .max_workers = 1 };
 
 	KUNIT_ASSERT_EQ(test, kws_loop_start(fix->queue, &fix->loop, 0, end, &attr), 0);
-	KUNIT_EXPECT_TRUE(test, wait_for_completion_timeout(&fix->entered, ALGO_PATIENCE));
+	KUNIT_EXPECT_TRUE(test, wait_for_completion_timeout(&fix->entered, RIG_PATIENCE));
 }
 
 static void second_start_changes_nothing(struct kunit *test)
@@ -173,7 +173,7 @@ static void cancel_while_running(struct kunit *test)
 	struct fixture *fix = make_fixture(test, gated_body);
 
 	hold(test, fix, U64_MAX);
-	algo_in_hardirq(cancel_handler, &fix->loop);
+	rig_in_hardirq(cancel_handler, &fix->loop);
 	complete_all(&fix->gate);
 	expect_end(test, fix, -ECANCELED, 1);
 	algo_ledger_check(test, &fix->ledger, 0, 1, NULL);
@@ -189,7 +189,7 @@ static void refused_or_cancelled_can_start_again(struct kunit *test)
 	struct fixture *first = make_fixture(test, algo_ledger_body);
 	struct fixture *second = make_fixture(test, algo_ledger_body);
 
-	blocker->queue = algo_queue(test, &(struct kws_queue_attr){ .max_active = 1, .bound = 1 });
+	blocker->queue = rig_queue(test, &(struct kws_queue_attr){ .max_active = 1, .bound = 1 });
 	first->queue = blocker->queue;
 	second->queue = blocker->queue;
 	hold(test, blocker, 1);

@@ -71,15 +71,15 @@ static void order_is_kept(struct kunit *test)
 
 	prandom_seed_state(&state, 2);
 	for (round = 0; round < 60; round++) {
-		u64 length = round < 4 ? round : algo_random(&state, 3000);
+		u64 length = round < 4 ? round : rig_random(&state, 3000);
 		u64 begin = round % 2 ? U64_MAX - length : prandom_u32_state(&state);
 		struct kws_for_attr attr = {
-			.align = BIT(algo_random(&state, 4)),
-			.min_chunk = algo_random(&state, 20),
-			.max_workers = algo_random(&state, 5),
+			.align = BIT(rig_random(&state, 4)),
+			.min_chunk = rig_random(&state, 20),
+			.max_workers = rig_random(&state, 5),
 		};
 
-		plan.nap_every = algo_random(&state, 3) * 150;
+		plan.nap_every = rig_random(&state, 3) * 150;
 		KUNIT_ASSERT_EQ_MSG(test, compose(begin, begin + length, &plan, &attr), 0,
 				    "round %d", round);
 	}

@@ -17,7 +17,7 @@ static void every_size_and_alignment(struct kunit *test)
 {
 	static const size_t sizes[] = { 1, 3, 4, 8, 12, 15, 40 };
 	static const size_t nums[] = { 0, 1, 2, 3, 10, 11, 63, 64, 129, 600 };
-	u8 *memory = algo_alloc(test, 600 * 40 + 8), *want = algo_alloc(test, 600 * 40);
+	u8 *memory = rig_alloc(test, 600 * 40 + 8), *want = rig_alloc(test, 600 * 40);
 	struct rnd_state state;
 	int i, j;
 
@@ -25,7 +25,7 @@ static void every_size_and_alignment(struct kunit *test)
 	for (i = 0; i < ARRAY_SIZE(sizes); i++) {
 		for (j = 0; j < ARRAY_SIZE(nums); j++) {
 			size_t size = sizes[i], num = nums[j];
-			u8 *got = memory + algo_random(&state, 8);
+			u8 *got = memory + rig_random(&state, 8);
 
 			prandom_bytes_state(&state, got, num * size);
 			memcpy(want, got, num * size);
@@ -52,11 +52,11 @@ struct fixture {
 
 static struct fixture *make_fixture(struct kunit *test)
 {
-	struct fixture *fix = algo_alloc(test, sizeof(*fix));
+	struct fixture *fix = rig_alloc(test, sizeof(*fix));
 	int i;
 
 	/* On its own, so that KASAN guards both ends. */
-	fix->array = algo_alloc(test, KEYS * sizeof(u32));
+	fix->array = rig_alloc(test, KEYS * sizeof(u32));
 	for (i = 0; i < KEYS; i++) {
 		fix->array[i] = i;
 		fix->keys[i] = hash_32(i * i, 32);

@@ -44,7 +44,7 @@ static void finish_handler(void *arg)
 
 static void finish_work(struct work_struct *work)
 {
-	algo_in_hardirq(finish_handler, container_of(work, struct request, work.work));
+	rig_in_hardirq(finish_handler, container_of(work, struct request, work.work));
 }
 
 static int spawned_body(struct kws_ctx *ctx, struct kws_task *task)
@@ -98,7 +98,7 @@ static void request_done(struct kws_item *item, int error)
 
 static struct fixture *make_fixture(struct kunit *test, const struct kws_queue_attr *attr)
 {
-	struct fixture *fix = algo_alloc(test, sizeof(*fix));
+	struct fixture *fix = rig_alloc(test, sizeof(*fix));
 
 	init_completion(&fix->ran);
 	init_completion(&fix->delivered);
@@ -143,10 +143,10 @@ static int produce(struct kws_ctx *ctx, u64 producer, u64 end, void *arg)
 
 	prandom_seed_state(&state, 4 + producer);
 	for (i = 0; i < 100; i++) {
-		req = make_request(arg, i, algo_random(&state, NR_RANDOM_MANNERS));
+		req = make_request(arg, i, rig_random(&state, NR_RANDOM_MANNERS));
 		req->producer = producer;
-		if (algo_random(&state, 2))
-			algo_in_hardirq(submit_handler, req);
+		if (rig_random(&state, 2))
+			rig_in_hardirq(submit_handler, req);
 		else
 			submit_handler(req);
 	}
@@ -177,14 +177,14 @@ static void finishing_backwards_and_the_bound(struct kunit *test)
 	for (i = 0; i < 4; i++) {
 		reqs[i] = make_request(fix, i, FINISHED_BY_THE_TEST);
 		submit_handler(reqs[i]);
-		KUNIT_ASSERT_TRUE(test, wait_for_completion_timeout(&fix->ran, ALGO_PATIENCE));
+		KUNIT_ASSERT_TRUE(test, wait_for_completion_timeout(&fix->ran, RIG_PATIENCE));
 	}
 	for (i = 3; i > 0; i--)
 		finish_handler(reqs[i]);
 	KUNIT_ASSERT_EQ(test, kws_stream_submit(fix->stream, &extra->item), -EAGAIN);
 	KUNIT_EXPECT_FALSE(test, wait_for_completion_timeout(&fix->delivered, HZ / 50));
 	finish_handler(reqs[0]);
-	KUNIT_ASSERT_TRUE(test, wait_for_completion_timeout(&fix->delivered, ALGO_PATIENCE));
+	KUNIT_ASSERT_TRUE(test, wait_for_completion_timeout(&fix->delivered, RIG_PATIENCE));
 	KUNIT_EXPECT_EQ(test, kws_stream_submit(fix->stream, &extra->item), 0);
 	expect_end(test, fix, 5);
 }

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What the suites for the algorithms share. */
-#include <linux/irq_work.h>
 #include <linux/sort.h>
 
 #include "algo_test.h"
@@ -27,50 +26,6 @@ int algo_outer_run(struct algo_outer *outer)
 	outer->result = -ENODATA;
 	kws_job_init(&outer->job, algo_outer_body, NULL);
 	return kws_run(NULL, &outer->job);
-}
-
-struct algo_irq {
-	struct irq_work work;
-	void (*fn)(void *arg);
-	void *arg;
-};
-
-static void algo_irq_handler(struct irq_work *work)
-{
-	struct algo_irq *irq = container_of(work, struct algo_irq, work);
-
-	WARN_ON(!in_hardirq());
-	irq->fn(irq->arg);
-}
-
-void algo_in_hardirq(void (*fn)(void *arg), void *arg)
-{
-	struct algo_irq irq = { IRQ_WORK_INIT_HARD(algo_irq_handler), fn, arg };
-
-	irq_work_queue(&irq.work);
-	irq_work_sync(&irq.work);
-}
-
-KUNIT_DEFINE_ACTION_WRAPPER(algo_queue_destroy, kws_queue_destroy, struct kws_queue *);
-KUNIT_DEFINE_ACTION_WRAPPER(algo_free, kvfree, void *);
-
-/* Both last until the test ends. */
-struct kws_queue *algo_queue(struct kunit *test, const struct kws_queue_attr *attr)
-{
-	struct kws_queue *queue = kws_queue_create("algo", attr);
-
-	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, queue);
-	KUNIT_ASSERT_EQ(test, kunit_add_action_or_reset(test, algo_queue_destroy, queue), 0);
-	return queue;
-}
-
-void *algo_alloc(struct kunit *test, size_t size)
-{
-	void *memory = kvzalloc(size, GFP_KERNEL);
-
-	KUNIT_ASSERT_NOT_NULL(test, memory);
-	KUNIT_ASSERT_EQ(test, kunit_add_action_or_reset(test, algo_free, memory), 0);
-	return memory;
 }
 
 int algo_ledger_body(struct kws_ctx *ctx, u64 begin, u64 end, void *arg)

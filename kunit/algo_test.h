@@ -3,14 +3,7 @@
 #ifndef KWS_ALGO_TEST_H
 #define KWS_ALGO_TEST_H
 
-#include <kunit/test.h>
-#include <linux/delay.h>
-#include <linux/prandom.h>
-
-#include <kws.h>
-
-/* Far longer than anything should take; it only turns a hang into a failure. */
-#define ALGO_PATIENCE (30 * HZ)
+#include "rig.h"
 
 /* A job that calls an algorithm from its body. */
 struct algo_outer {
@@ -32,9 +25,6 @@ struct algo_ledger {
 };
 
 int algo_outer_run(struct algo_outer *outer);
-void algo_in_hardirq(void (*fn)(void *arg), void *arg);
-struct kws_queue *algo_queue(struct kunit *test, const struct kws_queue_attr *attr);
-void *algo_alloc(struct kunit *test, size_t size);
 int algo_ledger_body(struct kws_ctx *ctx, u64 begin, u64 end, void *arg);
 void algo_ledger_check(struct kunit *test, struct algo_ledger *ledger, u64 begin, u64 end,
 		       const struct kws_for_attr *attr);
@@ -42,11 +32,6 @@ void algo_ledger_check(struct kunit *test, struct algo_ledger *ledger, u64 begin
 static inline void algo_nap(void)
 {
 	usleep_range(200, 400);
-}
-
-static inline u32 algo_random(struct rnd_state *state, u32 limit)
-{
-	return prandom_u32_state(state) % limit;
 }
 
 #endif

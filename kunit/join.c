@@ -1,0 +1,309 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Joins. Pools here have no spares, so who can run a task is known. */
+#include "core/worker.h"
+#include "rig.h"
+
+struct scene;
+
+/* A task that notes who ran it, and then plays its part. */
+struct actor {
+	struct kws_task task;
+	struct scene *scene;
+	int (*part)(struct kws_ctx *ctx, struct scene *scene);
+	struct task_struct *thread;
+};
+
+struct scene {
+	struct kws_job job;
+	struct actor root, child, grandchild, last;
+	struct kws_queue *queue;
+	struct rig_job *other;
+	bool late;
+};
+
+static int act(struct kws_ctx *ctx, struct kws_task *task)
+{
+	struct actor *actor = container_of(task, struct actor, task);
+
+	WRITE_ONCE(actor->thread, current);
+	return actor->part ? actor->part(ctx, actor->scene) : 0;
+}
+
+static int open_scene(struct kws_ctx *ctx, struct kws_task *task)
+{
+	return act(ctx, &container_of(task, struct scene, job.task)->root.task);
+}
+
+static int play(struct scene *scene, bool help)
+{
+	struct kws_job_attr attr = { .help = help };
+
+	scene->root.scene = scene;
+	scene->child.scene = scene;
+	scene->grandchild.scene = scene;
+	scene->last.scene = scene;
+	kws_job_init(&scene->job, open_scene, &attr);
+	return rig_on_worker(scene->queue, &scene->job);
+}
+
+/* Fork @actor, and join it only once a thief has it. */
+static int hand_over(struct kws_ctx *ctx, struct actor *actor)
+{
+	bool stolen;
+
+	kws_fork(ctx, &actor->task, act);
+	stolen = rig_spin_until(READ_ONCE(actor->thread));
+	return kws_join(ctx, &actor->task, act) ?: stolen ? 0 : -ETIME;
+}
+
+static int hand_over_child(struct kws_ctx *ctx, struct scene *scene)
+{
+	return hand_over(ctx, &scene->child);
+}
+
+static bool asleep(const struct actor *actor)
+{
+	return READ_ONCE(actor->thread->__state) == TASK_IDLE;
+}
+
+static int hand_over_grandchild(struct kws_ctx *ctx, struct scene *scene)
+{
+	if (scene->late && !rig_spin_until(asleep(&scene->root)))
+		return -ETIME;
+	return hand_over(ctx, &scene->grandchild);
+}
+
+static int fail(struct kws_ctx *ctx, struct scene *scene)
+{
+	return -EILSEQ;
+}
+
+static void a_stolen_childs_error_reaches_its_join(struct kunit *test)
+{
+	struct scene scene = { .root.part = hand_over_child, .child.part = fail };
+
+	scene.queue = rig_private(test, 2, -1);
+	KUNIT_EXPECT_EQ(test, play(&scene, false), -EILSEQ);
+	KUNIT_EXPECT_TRUE(test, scene.child.thread != scene.root.thread);
+}
+
+static int forgive_child(struct kws_ctx *ctx, struct scene *scene)
+{
+	kws_fork(ctx, &scene->child.task, act);
+	if (kws_join(ctx, &scene->child.task, act) != -EILSEQ)
+		return -EINVAL;
+	return kws_call(ctx, &scene->last.task, act);
+}
+
+static void a_handled_error_does_not_fail_the_job(struct kunit *test)
+{
+	struct scene scene = { .root.part = forgive_child, .child.part = fail };
+
+	KUNIT_EXPECT_EQ(test, play(&scene, false), 0);
+	KUNIT_EXPECT_TRUE(test, scene.last.thread);
+}
+
+static void expect_leapfrog(struct kunit *test, bool late)
+{
+	struct scene scene = { .root.part = hand_over_child, .child.part = hand_over_grandchild,
+			       .late = late };
+	struct kws_queue_attr attr = { .pool = rig_pool(test, 2, -1) };
+	struct kws_stats stats;
+
+	scene.queue = rig_queue(test, &attr);
+	KUNIT_EXPECT_EQ(test, play(&scene, false), 0);
+	KUNIT_EXPECT_PTR_EQ(test, scene.grandchild.thread, scene.root.thread);
+	kws_pool_stats(attr.pool, &stats);
+	KUNIT_EXPECT_EQ(test, stats.leapfrogs, 1);
+	KUNIT_EXPECT_EQ(test, stats.tasks, 3);
+}
+
+static void a_joiner_leapfrogs(struct kunit *test)
+{
+	expect_leapfrog(test, false);
+}
+
+static void a_late_fork_wakes_the_joiner(struct kunit *test)
+{
+	expect_leapfrog(test, true);
+}
+
+/* Keeps the root from joining, and so from taking the grandchild itself. */
+static int stand_back(struct kws_ctx *ctx, struct scene *scene)
+{
+	bool ready;
+
+	kws_fork(ctx, &scene->child.task, act);
+	ready = rig_spin_until(READ_ONCE(scene->late));
+	return kws_join(ctx, &scene->child.task, act) ?: ready ? 0 : -ETIME;
+}
+
+static int wait_without_helping(struct kws_ctx *ctx, struct scene *scene)
+{
+	struct kws_worker *worker = kws_worker_of(ctx);
+	long slack = worker->slack;
+	int err;
+
+	worker->slack = 0;
+	err = hand_over(ctx, &scene->grandchild);
+	worker->slack = slack;
+	return err;
+}
+
+static int hand_over_last(struct kws_ctx *ctx, struct scene *scene)
+{
+	bool ready = rig_spin_until(asleep(&scene->child));
+
+	kws_fork(ctx, &scene->last.task, act);
+	WRITE_ONCE(scene->late, true);
+	ready &= rig_spin_until(READ_ONCE(scene->last.thread));
+	return kws_join(ctx, &scene->last.task, act) ?: ready ? 0 : -ETIME;
+}
+
+static void leapfrogging_is_transitive(struct kunit *test)
+{
+	struct scene scene = { .root.part = stand_back, .child.part = wait_without_helping,
+			       .grandchild.part = hand_over_last };
+
+	scene.queue = rig_private(test, 3, -1);
+	KUNIT_EXPECT_EQ(test, play(&scene, false), 0);
+	KUNIT_EXPECT_PTR_EQ(test, scene.last.thread, scene.root.thread);
+}
+
+static int tempt_with_a_job(struct kws_ctx *ctx, struct scene *scene)
+{
+	int err = kws_submit(scene->queue, &scene->other->job);
+
+	if (!rig_spin_until(asleep(&scene->root)))
+		return -ETIME;
+	return err ?: atomic_read(&scene->other->started) ? -EPERM : 0;
+}
+
+static void a_join_runs_no_other_job(struct kunit *test)
+{
+	struct scene scene = { .root.part = hand_over_child, .child.part = tempt_with_a_job };
+
+	scene.other = rig_jobs(test, 1);
+	scene.queue = rig_private(test, 2, -1);
+	KUNIT_EXPECT_EQ(test, play(&scene, false), 0);
+	KUNIT_EXPECT_EQ(test, kws_wait(&scene.other->job), 0);
+}
+
+/* Here "child" and "grandchild" are siblings. The root waits for one while the other has work. */
+static int fork_siblings(struct kws_ctx *ctx, struct scene *scene)
+{
+	bool ready;
+	int err;
+
+	kws_fork(ctx, &scene->child.task, act);
+	kws_fork(ctx, &scene->grandchild.task, act);
+	ready = rig_spin_until(READ_ONCE(scene->late) && READ_ONCE(scene->grandchild.thread));
+	err = kws_join(ctx, &scene->grandchild.task, act);
+	return kws_join(ctx, &scene->child.task, act) ?: err ?: ready ? 0 : -ETIME;
+}
+
+static int offer_last(struct kws_ctx *ctx, struct scene *scene)
+{
+	bool taken = rig_spin_until(READ_ONCE(scene->grandchild.thread));
+
+	kws_fork(ctx, &scene->last.task, act);
+	WRITE_ONCE(scene->late, true);
+	taken &= rig_spin_until(READ_ONCE(scene->last.thread));
+	return kws_join(ctx, &scene->last.task, act) ?: taken ? 0 : -ETIME;
+}
+
+/* Succeeds if the root ran its nephew while waiting for us; -EAGAIN if it slept instead. */
+static int outwait_root(struct kws_ctx *ctx, struct scene *scene)
+{
+	if (!rig_spin_until(asleep(&scene->root)))
+		return -ETIME;
+	return READ_ONCE(scene->last.thread) == scene->root.thread ? 0 : -EAGAIN;
+}
+
+static int play_siblings(struct kunit *test, bool help)
+{
+	struct scene scene = { .root.part = fork_siblings, .child.part = offer_last,
+			       .grandchild.part = outwait_root };
+
+	scene.queue = rig_private(test, 3, -1);
+	return play(&scene, help);
+}
+
+static void by_default_a_join_leaves_a_siblings_work_alone(struct kunit *test)
+{
+	KUNIT_EXPECT_EQ(test, play_siblings(test, false), -EAGAIN);
+}
+
+static void a_helping_join_takes_a_siblings_work(struct kunit *test)
+{
+	KUNIT_EXPECT_EQ(test, play_siblings(test, true), 0);
+}
+
+static void both_policies_compute_fib(struct kunit *test)
+{
+	unsigned int round;
+	u64 result;
+
+	for (round = 0; round < rig_rounds(200); round++) {
+		KUNIT_ASSERT_EQ(test, rig_fib(NULL, 18, round % 2, &result), 0);
+		KUNIT_ASSERT_EQ(test, result, 2584);
+	}
+}
+
+#define WIDTH (4 * KWS_DEQUE_SLOTS)
+
+struct fan {
+	struct kws_job job;
+	struct blade {
+		struct kws_task task;
+		atomic_t runs;
+	} blades[WIDTH];
+};
+
+static int blade_body(struct kws_ctx *ctx, struct kws_task *task)
+{
+	atomic_inc(&container_of(task, struct blade, task)->runs);
+	return 0;
+}
+
+static int fan_body(struct kws_ctx *ctx, struct kws_task *task)
+{
+	struct fan *fan = container_of(task, struct fan, job.task);
+	int err = 0, i;
+
+	for (i = 0; i < WIDTH; i++)
+		kws_fork(ctx, &fan->blades[i].task, blade_body);
+	while (i--)
+		err = kws_join(ctx, &fan->blades[i].task, blade_body) ?: err;
+	return err;
+}
+
+static void forks_past_a_full_deque_run_once(struct kunit *test)
+{
+	struct fan *fan = rig_alloc(test, sizeof(*fan));
+	int rounds = rig_rounds(200), i;
+
+	kws_job_init(&fan->job, fan_body, NULL);
+	for (i = 0; i < rounds; i++)
+		KUNIT_ASSERT_EQ(test, kws_run(NULL, &fan->job), 0);
+	for (i = 0; i < WIDTH; i++)
+		KUNIT_ASSERT_EQ(test, atomic_read(&fan->blades[i].runs), rounds);
+}
+
+static struct kunit_case cases[] = {
+	KUNIT_CASE(a_stolen_childs_error_reaches_its_join),
+	KUNIT_CASE(a_handled_error_does_not_fail_the_job),
+	KUNIT_CASE(a_joiner_leapfrogs),
+	KUNIT_CASE(a_late_fork_wakes_the_joiner),
+	KUNIT_CASE(leapfrogging_is_transitive),
+	KUNIT_CASE(a_join_runs_no_other_job),
+	KUNIT_CASE(by_default_a_join_leaves_a_siblings_work_alone),
+	KUNIT_CASE(a_helping_join_takes_a_siblings_work),
+	KUNIT_CASE(both_policies_compute_fib),
+	KUNIT_CASE(forks_past_a_full_deque_run_once),
+	{}
+};
+
+static struct kunit_suite suite = { .name = "kws_join", .test_cases = cases };
+
+kunit_test_suite(suite);

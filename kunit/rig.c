@@ -1,0 +1,192 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/irq_work.h>
+#include <linux/timer.h>
+
+#include "rig.h"
+
+KUNIT_DEFINE_ACTION_WRAPPER(free_action, kvfree, void *);
+KUNIT_DEFINE_ACTION_WRAPPER(pool_action, kws_pool_destroy, struct kws_pool *);
+KUNIT_DEFINE_ACTION_WRAPPER(queue_action, kws_queue_destroy, struct kws_queue *);
+KUNIT_DEFINE_ACTION_WRAPPER(release_action, rig_release, struct rig_job *);
+
+/* Zeroed. Allocate jobs before their queue, so that they outlive it. */
+void *rig_alloc(struct kunit *test, size_t size)
+{
+	void *memory = kvzalloc(size, GFP_KERNEL);
+
+	KUNIT_ASSERT_NOT_NULL(test, memory);
+	KUNIT_ASSERT_EQ(test, kunit_add_action_or_reset(test, free_action, memory), 0);
+	return memory;
+}
+
+/* A pool of CPUs 0 to @cpus - 1, or of all if @cpus is 0. Skips the test on a smaller machine. */
+struct kws_pool *rig_pool(struct kunit *test, unsigned int cpus, int max_spares)
+{
+	static unsigned int serial;
+	struct cpumask *mask = rig_alloc(test, cpumask_size());
+	struct kws_pool_attr attr = { .cpus = cpus ? mask : NULL, .max_spares = max_spares };
+	char name[KWS_NAME_SIZE];
+	struct kws_pool *pool;
+
+	if (cpus > num_online_cpus())
+		kunit_skip(test, "too few CPUs");
+	bitmap_set(cpumask_bits(mask), 0, cpus);
+	snprintf(name, sizeof(name), "test%u", serial++);
+	pool = kws_pool_create(name, &attr);
+	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, pool);
+	KUNIT_ASSERT_EQ(test, kunit_add_action_or_reset(test, pool_action, pool), 0);
+	return pool;
+}
+
+struct kws_queue *rig_queue(struct kunit *test, const struct kws_queue_attr *attr)
+{
+	struct kws_queue *queue = kws_queue_create("test", attr);
+
+	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, queue);
+	KUNIT_ASSERT_EQ(test, kunit_add_action_or_reset(test, queue_action, queue), 0);
+	return queue;
+}
+
+/* A plain queue on a pool of its own. */
+struct kws_queue *rig_private(struct kunit *test, unsigned int cpus, int max_spares)
+{
+	struct kws_queue_attr attr = { .pool = rig_pool(test, cpus, max_spares) };
+
+	return rig_queue(test, &attr);
+}
+
+int rig_job_body(struct kws_ctx *ctx, struct kws_task *task)
+{
+	struct rig_job *job = container_of(task, struct rig_job, job.task);
+	bool released = true;
+
+	job->cpu = raw_smp_processor_id();
+	if (job->clock)
+		job->stamp = atomic_inc_return(job->clock);
+	atomic_inc_return(&job->started);
+	if (READ_ONCE(job->hold) == RIG_SPIN)
+		released = rig_spin_until(READ_ONCE(job->hold) == RIG_PASS);
+	else if (READ_ONCE(job->hold) == RIG_SLEEP)
+		released = rig_poll(READ_ONCE(job->hold) == RIG_PASS, msleep(20));
+	atomic_inc_return(&job->ended);
+	return released ? job->result : -ETIME;
+}
+
+struct rig_job *rig_jobs(struct kunit *test, unsigned int count)
+{
+	struct rig_job *jobs = rig_alloc(test, count * sizeof(*jobs));
+
+	while (count--)
+		kws_job_init(&jobs[count].job, rig_job_body, NULL);
+	return jobs;
+}
+
+/* Start @job and keep it in its body until rig_release(), or the end of the test. */
+void rig_hold(struct kunit *test, struct kws_queue *queue, struct rig_job *job, int hold)
+{
+	int before = atomic_read(&job->started);
+
+	job->hold = hold;
+	KUNIT_ASSERT_EQ(test, kunit_add_action_or_reset(test, release_action, job), 0);
+	KUNIT_ASSERT_EQ(test, kws_submit(queue, &job->job), 0);
+	KUNIT_ASSERT_TRUE(test, rig_sleep_until(atomic_read(&job->started) > before));
+}
+
+/* Like kws_run(), but the caller never takes part. */
+int rig_on_worker(struct kws_queue *queue, struct kws_job *job)
+{
+	return kws_submit(queue, job) ?: kws_wait(job);
+}
+
+/* Each test has a thread of its own, so this needs no undoing. */
+void rig_pin(unsigned int cpu)
+{
+	set_cpus_allowed_ptr(current, cpumask_of(cpu));
+}
+
+struct errand {
+	struct irq_work work;
+	struct timer_list timer;
+	struct completion done;
+	void (*fn)(void *arg);
+	void *arg;
+};
+
+static void errand_irq(struct irq_work *work)
+{
+	struct errand *errand = container_of(work, struct errand, work);
+
+	errand->fn(errand->arg);
+}
+
+static void errand_timer(struct timer_list *timer)
+{
+	struct errand *errand = container_of(timer, struct errand, timer);
+
+	errand->fn(errand->arg);
+	complete(&errand->done);
+}
+
+void rig_in_hardirq(void (*fn)(void *arg), void *arg)
+{
+	struct errand errand = { .work = IRQ_WORK_INIT_HARD(errand_irq), .fn = fn, .arg = arg };
+
+	irq_work_queue(&errand.work);
+	irq_work_sync(&errand.work);
+}
+
+void rig_in_softirq(void (*fn)(void *arg), void *arg)
+{
+	struct errand errand = { .fn = fn, .arg = arg };
+
+	init_completion(&errand.done);
+	timer_setup_on_stack(&errand.timer, errand_timer, 0);
+	mod_timer(&errand.timer, jiffies);
+	wait_for_completion(&errand.done);
+	timer_delete_sync(&errand.timer);
+	destroy_timer_on_stack(&errand.timer);
+}
+
+struct fib {
+	struct kws_task task;
+	unsigned int n;
+	u64 result;
+};
+
+struct fib_job {
+	struct kws_job job;
+	struct fib root;
+};
+
+static int fib_body(struct kws_ctx *ctx, struct kws_task *task)
+{
+	struct fib *fib = container_of(task, struct fib, task);
+	struct fib a = { .n = fib->n - 1 }, b = { .n = fib->n - 2 };
+	int err;
+
+	fib->result = fib->n;
+	if (fib->n < 2)
+		return 0;
+	kws_fork(ctx, &a.task, fib_body);
+	err = kws_call(ctx, &b.task, fib_body);
+	err = kws_join(ctx, &a.task, fib_body) ?: err;
+	fib->result = a.result + b.result;
+	return err;
+}
+
+static int fib_root(struct kws_ctx *ctx, struct kws_task *task)
+{
+	return fib_body(ctx, &container_of(task, struct fib_job, job.task)->root.task);
+}
+
+int rig_fib(struct kws_queue *queue, unsigned int n, bool help, u64 *result)
+{
+	struct kws_job_attr attr = { .help = help };
+	struct fib_job job = { .root.n = n };
+	int err;
+
+	kws_job_init(&job.job, fib_root, &attr);
+	err = kws_run(queue, &job.job);
+	*result = job.root.result;
+	return err;
+}

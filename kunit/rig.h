@@ -1,0 +1,74 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the suites share. All that the rig makes is undone, newest first, when the test ends. */
+#ifndef KWS_RIG_H
+#define KWS_RIG_H
+
+#include <linux/delay.h>
+#include <linux/prandom.h>
+
+#include <kws.h>
+
+#if IS_ENABLED(CONFIG_KUNIT)
+#include <kunit/test.h>
+#else
+#include "standin/test.h"
+#endif
+
+/* Far longer than anything should take; it only turns a hang into a failure. */
+#define RIG_PATIENCE (20 * HZ)
+
+#define rig_poll(condition, pause)						\
+	({									\
+		unsigned long __end = jiffies + RIG_PATIENCE;			\
+		bool __met;							\
+										\
+		while (!(__met = (condition)) && time_before(jiffies, __end))	\
+			pause;							\
+		__met;								\
+	})
+
+/* Both give whether the condition came true. A body that spins keeps its CPU from any spare. */
+#define rig_sleep_until(condition)	rig_poll(condition, usleep_range(200, 400))
+#define rig_spin_until(condition)	rig_poll(condition, cond_resched())
+
+/* A job that counts its runs, and can be made to linger. */
+struct rig_job {
+	struct kws_job job;
+	atomic_t started, ended;
+	enum { RIG_PASS, RIG_SPIN, RIG_SLEEP } hold;	/* until this is RIG_PASS again */
+	int result;
+	int cpu;		/* where it last started */
+	atomic_t *clock;	/* if set, @stamp gets its next value at each start */
+	int stamp;
+};
+
+void *rig_alloc(struct kunit *test, size_t size);
+struct kws_pool *rig_pool(struct kunit *test, unsigned int cpus, int max_spares);
+struct kws_queue *rig_queue(struct kunit *test, const struct kws_queue_attr *attr);
+struct kws_queue *rig_private(struct kunit *test, unsigned int cpus, int max_spares);
+int rig_job_body(struct kws_ctx *ctx, struct kws_task *task);
+struct rig_job *rig_jobs(struct kunit *test, unsigned int count);
+void rig_hold(struct kunit *test, struct kws_queue *queue, struct rig_job *job, int hold);
+int rig_on_worker(struct kws_queue *queue, struct kws_job *job);
+void rig_pin(unsigned int cpu);
+void rig_in_hardirq(void (*fn)(void *arg), void *arg);
+void rig_in_softirq(void (*fn)(void *arg), void *arg);
+int rig_fib(struct kws_queue *queue, unsigned int n, bool help, u64 *result);
+
+static inline void rig_release(struct rig_job *job)
+{
+	WRITE_ONCE(job->hold, RIG_PASS);
+}
+
+static inline u32 rig_random(struct rnd_state *state, u32 limit)
+{
+	return prandom_u32_state(state) % limit;
+}
+
+/* Scales a number of rounds down for kernels that check every access. */
+static inline unsigned int rig_rounds(unsigned int rounds)
+{
+	return IS_ENABLED(CONFIG_KASAN) ? rounds / 10 : rounds;
+}
+
+#endif
