@@ -1,0 +1,47 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Sourced by scripts/test: which cases run in which guests.
+
+# Cases that need a guest of a special shape, or a special place in the order.
+special=' fallback isolated kunit leaks load locality '
+
+usual_cases() {
+	local file name
+	for file in "$top"/user-tools/tests/cases/*.sh; do
+		name=$(basename "$file" .sh)
+		[[ $special = *" $name "* ]] || echo "$name"
+	done
+}
+
+plan_usual() {
+	local usual
+	mapfile -t usual < <(usual_cases)
+
+	guest --kernel stock "${usual[@]}" load
+	guest --kernel 6.1 "${usual[@]}" load:20
+	guest --kernel debug "${usual[@]}" load leaks
+	guest --kernel debug --cpus 3 kunit fallback kunit:kws_spare leaks
+	guest --kernel stock --cpus 3 kunit fallback kunit:kws_spare kunit:kws_program
+	guest --kernel 6.1 --cpus 3 --append preempt=none kunit
+	guest --kernel stock --cpus 16 --nodes 2 cli-topo locality kunit:kws_spawn
+	guest --kernel stock --cpus 4 --append 'isolcpus=1 nohz_full=3' isolated
+
+	must_fail kunit:fault_expectation 300 'FAIL kunit:fault_expectation: .*failed_expectation'
+	must_fail kunit:fault_warning 300 'vm: the kernel warned'
+	must_fail kunit:fault_hang 60 'vm: timed out' 'kws_faults: hanging'
+	must_fail kunit:fault_misuse 300 'possible circular locking dependency' \
+		'kws: forget_join .* returned without joining' 'is joined out of order' \
+		'sleeping function called from invalid context at .*finish.c' \
+		'ODEBUG: free active .* kws_job'
+}
+
+plan_slow() {
+	local usual
+	mapfile -t usual < <(usual_cases)
+
+	guest --kernel stock --cpus 1 kunit
+	guest --kernel stock --cpus 8 --append preempt=full kunit
+	guest --kernel debug --cpus 8 --nodes 2 kunit leaks
+	guest --kernel stock --cpus 64 --nodes 4 cli-topo kunit:kws_join
+	guest --kernel stock fallback "${usual[@]}"
+}
