@@ -130,6 +130,44 @@ static void max_active_limits_and_keeps_order(struct kunit *test)
 	}
 }
 
+static void a_resubmitted_job_keeps_its_place_in_the_order(struct kunit *test)
+{
+	struct rig_job *jobs = rig_jobs(test, 3);
+	struct kws_queue_attr attr = { .max_active = 1 };
+	struct kws_queue *queue = rig_queue(test, &attr);
+	atomic_t clock = ATOMIC_INIT(0);
+	int i;
+
+	rig_hold(test, queue, &jobs[1], RIG_SLEEP);
+	for (i = 0; i < 3; i++) {
+		jobs[i].clock = &clock;
+		KUNIT_EXPECT_EQ(test, kws_submit(queue, &jobs[i].job), 0);
+	}
+	rig_release(&jobs[1]);
+	kws_queue_flush(queue);
+	for (i = 0; i < 3; i++)
+		KUNIT_EXPECT_EQ(test, jobs[i].stamp, i + 1);
+}
+
+/* Each level runs the next, on the ordered queue and the default one by turns. */
+static int zigzag_body(struct kws_ctx *ctx, struct kws_task *task)
+{
+	struct relay *relay = container_of(task, struct relay, job.task);
+	struct relay next = { .queue = relay->queue, .left = relay->left - 1 };
+
+	kws_job_init(&next.job, zigzag_body, NULL);
+	return relay->left ? kws_run(next.left % 2 ? NULL : next.queue, &next.job) : -EILSEQ;
+}
+
+static void a_nested_run_does_not_wait_at_its_own_gate(struct kunit *test)
+{
+	struct kws_queue_attr attr = { .max_active = 1 };
+	struct relay relay = { .queue = rig_queue(test, &attr), .left = 2 };
+
+	kws_job_init(&relay.job, zigzag_body, NULL);
+	KUNIT_EXPECT_EQ(test, kws_run(relay.queue, &relay.job), -EILSEQ);
+}
+
 struct pusher {
 	struct kws_job job;
 	struct kws_queue *queue;
@@ -247,6 +285,8 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(destroy_drains_chains_and_delayed_jobs),
 	KUNIT_CASE(delayed_jobs_are_never_early),
 	KUNIT_CASE(max_active_limits_and_keeps_order),
+	KUNIT_CASE(a_resubmitted_job_keeps_its_place_in_the_order),
+	KUNIT_CASE(a_nested_run_does_not_wait_at_its_own_gate),
 	KUNIT_CASE(a_full_queue_refuses_or_waits),
 	KUNIT_CASE(a_fatal_signal_ends_a_wait_for_room),
 	KUNIT_CASE(high_priority_jobs_start_first),

@@ -55,19 +55,23 @@ struct kws_queue *rig_private(struct kunit *test, unsigned int cpus, int max_spa
 	return rig_queue(test, &attr);
 }
 
+static void linger(const struct rig_job *job)
+{
+	if (READ_ONCE(job->hold) == RIG_SLEEP)
+		msleep(20);
+	cond_resched();
+}
+
 int rig_job_body(struct kws_ctx *ctx, struct kws_task *task)
 {
 	struct rig_job *job = container_of(task, struct rig_job, job.task);
-	bool released = true;
+	bool released;
 
 	job->cpu = raw_smp_processor_id();
 	if (job->clock)
 		job->stamp = atomic_inc_return(job->clock);
 	atomic_inc_return(&job->started);
-	if (READ_ONCE(job->hold) == RIG_SPIN)
-		released = rig_spin_until(READ_ONCE(job->hold) == RIG_PASS);
-	else if (READ_ONCE(job->hold) == RIG_SLEEP)
-		released = rig_poll(READ_ONCE(job->hold) == RIG_PASS, msleep(20));
+	released = rig_poll(READ_ONCE(job->hold) == RIG_PASS, linger(job));
 	atomic_inc_return(&job->ended);
 	return released ? job->result : -ETIME;
 }

@@ -120,11 +120,29 @@ static void a_reclaim_queue_needs_no_spare(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, kws_wait(&jobs[1].job), 0);
 }
 
+/* As above, the spare never comes. The worker must carry on once its body has woken. */
+static void an_ordered_spare_does_not_shut_the_worker_out(struct kunit *test)
+{
+	struct rig_job *jobs = rig_jobs(test, 2);
+	struct kws_queue_attr attr = { .pool = rig_pool(test, 1, 0) };
+	struct kws_queue *queue = rig_queue(test, &attr);
+
+	mutex_lock(&attr.pool->mutex);
+	jobs[0].hold = RIG_SLEEP;
+	KUNIT_EXPECT_EQ(test, kws_submit(queue, &jobs[0].job), 0);
+	KUNIT_EXPECT_EQ(test, kws_submit(queue, &jobs[1].job), 0);
+	KUNIT_EXPECT_TRUE(test, rig_sleep_until(READ_ONCE(attr.pool->stations[0]->spare_ordered)));
+	rig_release(&jobs[0]);
+	KUNIT_EXPECT_TRUE(test, rig_sleep_until(atomic_read(&jobs[1].ended)));
+	mutex_unlock(&attr.pool->mutex);
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE(sleepers_do_not_block_the_job_that_wakes_them),
 	KUNIT_CASE(spares_are_capped_and_retire),
 	KUNIT_CASE(thieves_rest_while_the_only_task_sleeps),
 	KUNIT_CASE(a_reclaim_queue_needs_no_spare),
+	KUNIT_CASE(an_ordered_spare_does_not_shut_the_worker_out),
 	{}
 };
 

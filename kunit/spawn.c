@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Spawns and frames: depth, space, and unwinding after an error. */
+#include <linux/vmalloc.h>
+
 #include "rig.h"
 
 #define MILLION 1000000
@@ -8,9 +10,11 @@
 struct tree {
 	struct kws_job job;
 	unsigned int depth, width;
-	bool frames;
+	bool frames, naps;
 	int fail_at;		/* the node, in order of visit, that fails; 0 for none */
 	atomic_t visited, live, peak;
+	struct twig *arena;	/* if set, nodes come from here, which is far quicker */
+	atomic_t used;
 	unsigned long joined;	/* by frames: the nodes that the root has heard of */
 };
 
@@ -25,7 +29,8 @@ struct twig {
 
 static struct twig *node_new(struct tree *tree, unsigned int depth)
 {
-	struct twig *node = kzalloc(sizeof(*node), GFP_KERNEL);
+	struct twig *node = tree->arena ? &tree->arena[atomic_fetch_inc(&tree->used)] :
+					  kzalloc(sizeof(*node), GFP_KERNEL);
 	int live, peak = atomic_read(&tree->peak);
 
 	if (!node)
@@ -41,11 +46,14 @@ static struct twig *node_new(struct tree *tree, unsigned int depth)
 static void node_free(struct twig *node)
 {
 	atomic_dec(&node->tree->live);
-	kfree(node);
+	if (!node->tree->arena)
+		kfree(node);
 }
 
 static int visit(struct tree *tree)
 {
+	if (tree->naps)
+		usleep_range(500, 1000);
 	return atomic_inc_return(&tree->visited) == tree->fail_at ? -EILSEQ : 0;
 }
 
@@ -119,18 +127,20 @@ static int tree_body(struct kws_ctx *ctx, struct kws_task *task)
 
 static void grow(struct kunit *test, struct kws_queue *queue, struct tree *tree, int nodes)
 {
+	tree->arena = vzalloc(nodes * sizeof(*tree->arena));
+	KUNIT_ASSERT_NOT_NULL(test, tree->arena);
 	kws_job_init(&tree->job, tree_body, NULL);
 	KUNIT_EXPECT_EQ(test, rig_on_worker(queue, &tree->job), 0);
 	KUNIT_EXPECT_EQ(test, atomic_read(&tree->visited), nodes);
 	KUNIT_EXPECT_EQ(test, atomic_read(&tree->live), 0);
 	if (tree->frames)
 		KUNIT_EXPECT_EQ(test, tree->joined, nodes);
+	vfree(tree->arena);
 }
 
-/* The debug kernel's allocator is a hundred times slower, so its chains are shorter. */
 static void a_chain_a_million_deep_completes(struct kunit *test)
 {
-	unsigned int depth = rig_rounds(rig_rounds(MILLION));
+	unsigned int depth = rig_rounds(MILLION);
 	struct tree by_spawn = { .depth = depth, .width = 1 };
 	struct tree by_frames = { .depth = depth, .width = 1, .frames = true };
 
@@ -199,11 +209,74 @@ static void a_failed_job_stops_and_frees_every_node(struct kunit *test)
 	}
 }
 
+struct locker {
+	struct kws_job job;
+	struct kws_queue *queue;
+	struct mutex *mutex;	/* held around the run of the tree */
+	struct tree tree;
+};
+
+static int locker_body(struct kws_ctx *ctx, struct kws_task *task)
+{
+	struct locker *locker = container_of(task, struct locker, job.task);
+	int err;
+
+	kws_job_init(&locker->tree.job, tree_body, NULL);
+	mutex_lock(locker->mutex);
+	err = kws_run(locker->queue, &locker->tree.job);
+	mutex_unlock(locker->mutex);
+	return err;
+}
+
+/* A thief breaks off the tree for the next job, and blocks on the mutex. No spare will come. */
+static void a_nested_run_under_a_lock_gets_its_spawns_back(struct kunit *test)
+{
+	struct locker *lockers = rig_alloc(test, 2 * sizeof(*lockers));
+	struct kws_queue *queue = rig_private(test, 2, -1);
+	atomic_t *first_visits = &lockers[0].tree.visited;
+	static DEFINE_MUTEX(mutex);
+	int round, i;
+
+	for (round = 0; round < 5; round++) {
+		for (i = 0; i < 2; i++) {
+			lockers[i] = (struct locker) { .queue = queue, .mutex = &mutex };
+			lockers[i].tree = (struct tree) { .depth = 3, .width = 4, .naps = true };
+			kws_job_init(&lockers[i].job, locker_body, NULL);
+			KUNIT_EXPECT_EQ(test, kws_submit(queue, &lockers[i].job), 0);
+			KUNIT_EXPECT_TRUE(test, rig_sleep_until(atomic_read(first_visits) > 8));
+		}
+		kws_queue_flush(queue);
+		for (i = 0; i < 2; i++)
+			KUNIT_EXPECT_EQ(test, atomic_read(&lockers[i].tree.visited), 85);
+	}
+}
+
+/* The spare has a tree in hand when the sleeper wakes, and then idles until it retires. */
+static void a_retiring_spare_takes_no_spawn_with_it(struct kunit *test)
+{
+	struct rig_job *sleeper = rig_jobs(test, 1);
+	struct tree *tree = rig_alloc(test, sizeof(*tree));
+	struct kws_queue *queue = rig_private(test, 1, 1);
+
+	*tree = (struct tree) { .depth = 40, .width = 3 };
+	kws_job_init(&tree->job, tree_body, NULL);
+	rig_hold(test, queue, sleeper, RIG_SLEEP);
+	KUNIT_EXPECT_EQ(test, kws_submit(queue, &tree->job), 0);
+	KUNIT_EXPECT_TRUE(test, rig_sleep_until(atomic_read(&tree->visited) > 20));
+	WRITE_ONCE(sleeper->hold, RIG_SPIN);
+	msleep(600);
+	rig_release(sleeper);
+	kws_cancel_sync(&tree->job);
+	KUNIT_EXPECT_EQ(test, atomic_read(&tree->live), 0);
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE(a_chain_a_million_deep_completes),
 	KUNIT_CASE(a_wide_fan_completes),
 	KUNIT_CASE_PARAM(space_follows_depth_and_not_work, machine_gen_params),
 	KUNIT_CASE(a_failed_job_stops_and_frees_every_node),
+	KUNIT_CASE(a_nested_run_under_a_lock_gets_its_spawns_back),
+	KUNIT_CASE(a_retiring_spare_takes_no_spawn_with_it),
 	{}
 };
 

@@ -175,8 +175,7 @@ struct glutton {
 	struct kws_job job;
 	struct kws_task task;
 	struct kws_queue *queue;	/* if set, resubmit instead of spawning */
-	bool *stop;
-	bool started;
+	bool stop, started;
 };
 
 static int glutton_task(struct kws_ctx *ctx, struct kws_task *task)
@@ -184,7 +183,7 @@ static int glutton_task(struct kws_ctx *ctx, struct kws_task *task)
 	struct glutton *glutton = container_of(task, struct glutton, task);
 
 	WRITE_ONCE(glutton->started, true);
-	if (READ_ONCE(*glutton->stop))
+	if (READ_ONCE(glutton->stop))
 		return 0;
 	if (glutton->queue)
 		return kws_submit(glutton->queue, &glutton->job);
@@ -201,21 +200,21 @@ static void endless_jobs_starve_nobody(struct kunit *test)
 	struct glutton *gluttons = rig_alloc(test, 4 * sizeof(*gluttons));
 	struct rig_job *job = rig_jobs(test, 1);
 	struct kws_queue *queue = rig_private(test, 1, -1);
-	bool stop = false;
 	int i;
 
 	for (i = 0; i < 4; i++) {
 		gluttons[i].queue = i % 2 ? queue : NULL;
-		gluttons[i].stop = &stop;
 		kws_job_init(&gluttons[i].job, glutton_body, NULL);
 		KUNIT_EXPECT_EQ(test, kws_submit(queue, &gluttons[i].job), 0);
 		KUNIT_EXPECT_TRUE(test, rig_sleep_until(READ_ONCE(gluttons[i].started)));
 	}
 	KUNIT_EXPECT_EQ(test, kws_submit(queue, &job->job), 0);
 	KUNIT_EXPECT_TRUE(test, rig_sleep_until(atomic_read(&job->ended)));
-	WRITE_ONCE(stop, true);
-	for (i = 0; i < 4; i++)
+	/* Oldest first: each must get to its end while the later ones rage on. */
+	for (i = 0; i < 4; i++) {
+		WRITE_ONCE(gluttons[i].stop, true);
 		KUNIT_EXPECT_EQ(test, kws_wait(&gluttons[i].job), 0);
+	}
 }
 
 static struct kunit_case cases[] = {

@@ -20,7 +20,7 @@ plan_usual() {
 	guest --kernel stock "${usual[@]}" load
 	guest --kernel 6.1 "${usual[@]}" load:20
 	guest --kernel debug "${usual[@]}" load leaks
-	guest --kernel debug --cpus 3 kunit fallback kunit:kws_spare leaks
+	guest --kernel debug kunit fallback kunit:kws_spare leaks
 	guest --kernel stock --cpus 3 kunit fallback kunit:kws_spare kunit:kws_program
 	guest --kernel 6.1 --cpus 3 --append preempt=none kunit
 	guest --kernel stock --cpus 16 --nodes 2 cli-topo locality kunit:kws_spawn

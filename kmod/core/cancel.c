@@ -18,6 +18,7 @@ static bool withdraw(struct kws_bucket *bucket, struct kws_job *job)
 		callback = kws_bucket_callback(bucket, job);
 		if (callback)
 			callback->again = false;
+		kws_gate_remove(job->pending_queue, job);
 		atomic_andnot(KWS_JOB_DEFERRED, &job->state);
 		epoch = job->pending_epoch;
 	} else if ((place & KWS_PLACE_MASK) == KWS_PLACE_INBOX && kws_inbox_remove(holder, job)) {

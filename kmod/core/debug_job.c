@@ -4,22 +4,18 @@
  * Idle jobs are not tracked, so clients need no destroy call.
  */
 #include <linux/debugobjects.h>
+#include <linux/sched/task_stack.h>
 
 #include "job.h"
 
-/* A job may lie on any thread's stack; calling it static waives that check. */
-static bool anywhere(void *key)
-{
-	return true;
-}
-
-static const struct debug_obj_descr descr = {
-	.name = "kws_job",
-	.is_static_object = anywhere,
-};
+static const struct debug_obj_descr descr = { .name = "kws_job" };
 
 void kws_debug_job_busy(void *key)
 {
+	if (object_is_on_stack(key))
+		debug_object_init_on_stack(key, &descr);
+	else
+		debug_object_init(key, &descr);
 	debug_object_activate(key, &descr);
 }
 

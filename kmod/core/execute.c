@@ -4,8 +4,8 @@
  * leaving the job again.
  *
  * A worker that leaves a job first runs the spawns that it holds for it, for
- * they could be buried under whatever it does next. Only in the worker loop,
- * which comes back to them, does it break off to let other jobs in.
+ * they could be buried under whatever it does next. If it came from its main
+ * loop, it may shelve them instead, to let other jobs in.
  */
 #include <linux/export.h>
 #include <linux/sched/mm.h>
@@ -64,9 +64,30 @@ static bool settle(struct kws_worker *worker, struct kws_job *job)
 	return !runner;
 }
 
+/*
+ * Tell lockdep that those who wait for @job or its queue wait for us. Only while
+ * we hold the job, for the maps may be gone afterwards. Nested work needs none
+ * of this: lockdep sees the real locks of the thread that waits for it.
+ */
+static __always_inline void hold_maps(struct kws_job *job, bool from_loop)
+{
+	if (from_loop) {
+		lock_map_acquire(&job->epoch->queue->lockdep_map);
+		lock_map_acquire(&job->lockdep_map);
+	}
+}
+
+static __always_inline void release_maps(struct kws_job *job, bool from_loop)
+{
+	if (from_loop) {
+		lock_map_release(&job->lockdep_map);
+		lock_map_release(&job->epoch->queue->lockdep_map);
+	}
+}
+
 /* Run a root or a spawn, and then the job's spawns that the worker holds. */
 static __always_inline void run_tasks(struct kws_worker *worker, const struct kws_work *work,
-				      bool may_yield)
+				      bool from_loop)
 {
 	struct kws_ctx *ctx = &worker->ctx;
 	struct kws_task *task = work->task;
@@ -79,8 +100,13 @@ static __always_inline void run_tasks(struct kws_worker *worker, const struct kw
 					 __kws_invoke(ctx, task, task->fn));
 		root = false;
 		worker->credit++;
-		if (!kws_has_spawns(worker) || (may_yield && kws_worker_wanted(worker)))
+		if (!kws_has_spawns(worker))
 			return;
+		/* Rescuers do not look on the shelf, so a reclaim job is never put there. */
+		if (from_loop && kws_worker_wanted(worker) && !job->epoch->queue->rescuer) {
+			kws_shelve(worker);
+			return;
+		}
 		if (need_resched())
 			cond_resched();
 	} while ((task = kws_spawn_pop(worker, job)));
@@ -88,7 +114,7 @@ static __always_inline void run_tasks(struct kws_worker *worker, const struct kw
 
 /* Return: a spawn that the task left behind for its job, or NULL. */
 static __always_inline struct kws_task *run_fork(struct kws_worker *worker,
-						 const struct kws_work *work)
+						 const struct kws_work *work, bool from_loop)
 {
 	bool same_job = worker->ctx.job == work->job;
 	struct visit visit;
@@ -96,7 +122,9 @@ static __always_inline struct kws_task *run_fork(struct kws_worker *worker,
 
 	enter(worker, work->job, &visit);
 	kws_count(&worker->ctx.tasks);
+	hold_maps(work->job, from_loop);
 	result = kws_call(&worker->ctx, work->task, work->task->fn);
+	release_maps(work->job, from_loop);
 	/* The forker still holds the job, so this cannot end it. */
 	settle(worker, work->job);
 	leave(worker, &visit);
@@ -113,15 +141,15 @@ static __always_inline struct kws_epoch *execute(struct kws_worker *worker, stru
 	struct visit visit;
 
 	if (work.kind == KWS_WORK_FORK) {
-		work.task = run_fork(worker, &work);
+		work.task = run_fork(worker, &work, from_loop);
 		if (!work.task)
 			return NULL;
 		work.kind = KWS_WORK_SPAWN;
 	}
 	enter(worker, work.job, &visit);
-	/* A rescuer cannot reach spawns that lie under a job which waits for memory. */
-	run_tasks(worker, &work, from_loop && !work.job->epoch->queue->rescuer &&
-		  worker->role != KWS_RESCUER);
+	hold_maps(work.job, from_loop);
+	run_tasks(worker, &work, from_loop);
+	release_maps(work.job, from_loop);
 	if (settle(worker, work.job)) {
 		epoch = work.job->epoch;
 		/* The callback may free the job, and is no body to nest a run in. */
@@ -135,27 +163,15 @@ static __always_inline struct kws_epoch *execute(struct kws_worker *worker, stru
 /* Run @work from a thread's main loop. */
 void kws_execute(struct kws_worker *worker, const struct kws_work *work)
 {
-	struct kws_queue *queue = work->job->epoch->queue;
 	struct kws_epoch *epoch;
-#ifdef CONFIG_LOCKDEP
-	struct lockdep_map job_map, queue_map;
-
-	/* Copies, because both may be freed before we let go. */
-	lockdep_copy_map(&job_map, &work->job->lockdep_map);
-	lockdep_copy_map(&queue_map, &queue->lockdep_map);
-#endif
 
 	if (work->kind == KWS_WORK_ROOT)
-		kws_queue_free_room(queue);
-	lock_map_acquire(&queue_map);
-	lock_map_acquire(&job_map);
+		kws_queue_free_room(work->job->epoch->queue);
 	WRITE_ONCE(worker->busy, true);
 	epoch = execute(worker, *work, true);
 	WRITE_ONCE(worker->busy, false);
-	lock_map_release(&job_map);
-	lock_map_release(&queue_map);
 	if (epoch) {
-		kws_gate_leave(queue);
+		kws_gate_leave(epoch->queue);
 		kws_epoch_leave(epoch);
 	}
 }

@@ -94,8 +94,37 @@ bool kws_job_defer(struct kws_job *job)
 	else
 		atomic_andnot(KWS_JOB_CALLED, &job->state);
 	deferred = set_while(job, KWS_JOB_DEFERRED, KWS_JOB_RUNNING | KWS_JOB_CALLED);
+	if (deferred)
+		kws_gate_reserve(job);
 	raw_spin_unlock(&bucket->lock);
 	return deferred;
+}
+
+/* Clear @flags, and let a deferred run go on. The bucket is locked. */
+static void pass_on(struct kws_job *job, int flags)
+{
+	bool deferred = atomic_read(&job->state) & KWS_JOB_DEFERRED;
+	struct kws_queue *queue = deferred ? job->pending_queue : NULL;
+
+	/* Pairs with the acquires in set_while() and admit_next(). */
+	atomic_fetch_andnot(flags | KWS_JOB_DEFERRED, &job->state);
+	if (deferred)
+		kws_gate_resume(queue, job);
+}
+
+static void call_back(struct kws_job *job, kws_done_fn done, int error)
+{
+#ifdef CONFIG_LOCKDEP
+	struct lockdep_map *queue_map = &job->epoch->queue->lockdep_map, job_map;
+
+	/* A copy, because the callback may free the job. */
+	lockdep_copy_map(&job_map, &job->lockdep_map);
+#endif
+	lock_map_acquire(queue_map);
+	lock_map_acquire(&job_map);
+	done(job, error);
+	lock_map_release(&job_map);
+	lock_map_release(queue_map);
 }
 
 static void finish_plain(struct kws_job *job)
@@ -104,15 +133,14 @@ static void finish_plain(struct kws_job *job)
 	int state = atomic_read(&job->state);
 	struct kws_bucket *bucket;
 
-	/* This and the write below pair with the acquire in set_while(). */
+	/* Pairs with the acquire in set_while(). */
 	while (likely(!(state & attention)))
 		if (atomic_try_cmpxchg(&job->state, &state, state & ~KWS_JOB_RUNNING))
 			return;
 
 	bucket = kws_bucket_of(job);
 	raw_spin_lock_irq(&bucket->lock);
-	if (atomic_fetch_andnot(KWS_JOB_RUNNING | attention, &job->state) & KWS_JOB_DEFERRED)
-		kws_gate_admit(job, false);
+	pass_on(job, KWS_JOB_RUNNING | KWS_JOB_WATCHED);
 	kws_bucket_wake(bucket, job);
 	raw_spin_unlock_irq(&bucket->lock);
 }
@@ -133,14 +161,12 @@ static void finish_with_callback(struct kws_job *job)
 			 KWS_JOB_DEFERRED;
 	raw_spin_unlock_irq(&bucket->lock);
 
-	done(job, error);
+	call_back(job, done, error);
 
 	raw_spin_lock_irq(&bucket->lock);
 	hlist_del(&callback.node);
-	if (callback.again) {
-		atomic_andnot(KWS_JOB_DEFERRED | KWS_JOB_CALLED, &job->state);
-		kws_gate_admit(job, false);
-	}
+	if (callback.again)
+		pass_on(job, KWS_JOB_CALLED);
 	kws_bucket_wake(bucket, job);
 	raw_spin_unlock_irq(&bucket->lock);
 }

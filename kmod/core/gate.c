@@ -12,30 +12,58 @@ static bool is_open(const struct kws_queue *queue)
 /* Return: whether a held run went through. */
 static bool admit_next(struct kws_queue *queue, bool caller_sleeps)
 {
-	struct kws_job *job = list_first_entry_or_null(&queue->held, struct kws_job, link);
+	struct kws_job *job;
 
-	if (!job || !is_open(queue))
+	if (!is_open(queue))
 		return false;
-	list_del(&job->link);
-	kws_job_clear_place(job);
-	queue->active++;
-	kws_job_post(job, caller_sleeps);
-	return true;
+	/* This skips at most one job for each that is running. */
+	list_for_each_entry(job, &queue->held, link) {
+		/* Pairs with the clearing of DEFERRED in finish.c: the previous run is over. */
+		if (atomic_read_acquire(&job->state) & KWS_JOB_DEFERRED)
+			continue;
+		list_del(&job->link);
+		kws_job_clear_place(job);
+		queue->active++;
+		kws_job_post(job, caller_sleeps);
+		return true;
+	}
+	return false;
+}
+
+static void hold(struct kws_queue *queue, struct kws_job *job, bool caller_sleeps)
+{
+	raw_spin_lock(&queue->lock);
+	list_add_tail(&job->link, &queue->held);
+	kws_job_set_place(job, queue, KWS_PLACE_GATE);
+	admit_next(queue, caller_sleeps);
+	raw_spin_unlock(&queue->lock);
 }
 
 /* Take over a run in transit. */
 void kws_gate_admit(struct kws_job *job, bool caller_sleeps)
 {
-	struct kws_queue *queue = job->pending_queue;
-
-	if (!queue->max_active) {
+	if (job->pending_queue->max_active)
+		hold(job->pending_queue, job, caller_sleeps);
+	else
 		kws_job_post(job, caller_sleeps);
+}
+
+/* A deferred run keeps its place in the order. Its bucket is locked. */
+void kws_gate_reserve(struct kws_job *job)
+{
+	if (job->pending_queue->max_active)
+		hold(job->pending_queue, job, false);
+}
+
+/* @job is no longer deferred. If @queue has a gate, it may be through, and gone, already. */
+void kws_gate_resume(struct kws_queue *queue, struct kws_job *job)
+{
+	if (!queue->max_active) {
+		kws_job_post(job, false);
 		return;
 	}
 	raw_spin_lock(&queue->lock);
-	list_add_tail(&job->link, &queue->held);
-	kws_job_set_place(job, queue, KWS_PLACE_GATE);
-	admit_next(queue, caller_sleeps);
+	admit_next(queue, false);
 	raw_spin_unlock(&queue->lock);
 }
 

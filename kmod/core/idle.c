@@ -12,7 +12,8 @@
  *
  * Of two such events, at least one sees the other and wakes a worker, which is
  * given a claim. Adding to a source that is not empty breaks nothing, so it
- * needs no barrier.
+ * has no barrier. A deque's last element can be stolen in the very instant of
+ * such a push; the tick, armed for that element, then finds the new one.
  *
  * A worker with a claim may never get its CPU, so whoever relies on a claim also
  * arms the tick, which revokes claims and wakes another station.
@@ -63,10 +64,11 @@ bool kws_search_end(struct kws_worker *worker)
 	       atomic_dec_return(&worker->pool->searching) <= 0;
 }
 
-/* Bring station->idle up to date. */
+/* A station is idle if its CPU is free and waking it could still achieve something. */
 void kws_station_update(struct kws_station *station)
 {
-	bool idle = station->serving && !station->running;
+	bool idle = station->serving && !station->running &&
+		    (!station->spare_ordered || !list_empty(&station->parked));
 
 	lockdep_assert_held(&station->lock);
 	if (idle == station->idle)
@@ -92,8 +94,8 @@ bool kws_count_locked(struct kws_worker *worker, bool counted)
 	if (worker->counted != counted && worker->role != KWS_RESCUER) {
 		WRITE_ONCE(worker->counted, counted);
 		WRITE_ONCE(station->running, station->running + (counted ? 1 : -1));
-		kws_station_update(station);
 	}
+	kws_station_update(station);
 	return station->idle;
 }
 
@@ -127,7 +129,6 @@ static bool wake_station(struct kws_station *station, bool may_order)
 	} else if (station->idle && may_order) {
 		ordered = true;
 		WRITE_ONCE(station->spare_ordered, true);
-		WRITE_ONCE(station->running, 1);
 		kws_station_update(station);
 	}
 	raw_spin_unlock_irqrestore(&station->lock, flags);
@@ -218,6 +219,7 @@ static bool sleep_parked(struct kws_worker *worker)
 	raw_spin_lock_irq(&station->lock);
 	woken = list_empty(&worker->parked);
 	list_del_init(&worker->parked);
+	kws_station_update(station);
 	raw_spin_unlock_irq(&station->lock);
 	return woken;
 }

@@ -155,42 +155,47 @@ static bool leapfrog(struct kws_worker *worker, const struct wait *wait, struct 
 	return !is_over(wait) && kws_steal_fork(worker, victim, &view, work);
 }
 
-static bool may_leapfrog(const struct kws_worker *worker, const struct wait *wait)
-{
-	return wait->child && !wait->job->help && worker->slack >= KWS_NEST_COST;
-}
-
 /*
- * Find a task that this wait may run, and the slack that it will have.
+ * Return: the slack that a task would have if this wait ran it, or a negative
+ * number if it may run none.
  *
  * A descendant needs no more stack here than it would have needed had nothing
  * been stolen, apart from our own frames. Any other task needs the full budget.
+ * A runner's wait adds nothing: it is as deep as the root was.
  */
-static bool find_help(struct kws_worker *worker, const struct wait *wait, struct kws_work *work,
-		      long *slack)
+static __always_inline long slack_to_help(const struct kws_worker *worker, const struct wait *wait)
+{
+	if (!wait->child)
+		return max(worker->slack - KWS_NEST_COST, 0L);
+	if (wait->job->help)
+		return kws_stack_slack(worker->ctx.stack_limit);
+	return worker->slack - KWS_NEST_COST;
+}
+
+static bool find_help(struct kws_worker *worker, const struct wait *wait, struct kws_work *work)
 {
 	unsigned int kinds = KWS_STEAL_SPAWNS;
 
-	if (wait->child && wait->job->help) {
-		*slack = kws_stack_slack(worker->ctx.stack_limit);
-		return *slack >= 0 && (kws_steal(worker, KWS_STEAL_FORKS, wait->job, work) ||
-				       leapfrog(worker, wait, work));
-	}
-	*slack = worker->slack - KWS_NEST_COST;
-	if (*slack < 0)
-		return false;
 	if (wait->child)
-		return leapfrog(worker, wait, work);
-	if (kws_deque_size(&worker->ctx.forks) <= 0)
+		return leapfrog(worker, wait, work) ||
+		       (wait->job->help && kws_steal(worker, KWS_STEAL_FORKS, wait->job, work));
+	if (kws_deque_size(&worker->ctx.forks) <= 0 && worker->slack >= KWS_NEST_COST)
 		kinds |= KWS_STEAL_FORKS;
-	return kws_steal(worker, kinds, wait->job, work);
+	return kws_unshelve_one(worker->pool, wait->job, work) ||
+	       kws_steal(worker, kinds, wait->job, work);
+}
+
+static bool has_news(const struct kws_worker *worker, const struct wait *wait)
+{
+	return is_over(wait) || READ_ONCE(worker->poked) ||
+	       (!wait->child && READ_ONCE(wait->job->shelved.first));
 }
 
 /* Sleep until the wait is over or the thief has news. Return: whether we found work instead. */
 static bool sleep(struct kws_worker *worker, const struct wait *wait, struct kws_work *work,
-		  long *slack)
+		  bool may_help)
 {
-	struct kws_worker *thief = may_leapfrog(worker, wait) ? wait->thief : NULL;
+	struct kws_worker *thief = may_help ? wait->thief : NULL;
 	bool found = false;
 
 	WRITE_ONCE(worker->poked, false);
@@ -203,12 +208,11 @@ static bool sleep(struct kws_worker *worker, const struct wait *wait, struct kws
 		raw_spin_unlock(&thief->lock);
 		/* Pairs with __kws_forked() and show_lead(). */
 		smp_mb();
-		found = find_help(worker, wait, work, slack);
+		found = find_help(worker, wait, work);
 	}
 	if (!found) {
 		kws_count(&worker->stats.sleeps);
-		rcuwait_wait_event(&worker->wait, is_over(wait) || READ_ONCE(worker->poked),
-				   TASK_IDLE);
+		rcuwait_wait_event(&worker->wait, has_news(worker, wait), TASK_IDLE);
 	}
 	if (thief) {
 		raw_spin_lock(&thief->lock);
@@ -229,20 +233,20 @@ static bool sleep(struct kws_worker *worker, const struct wait *wait, struct kws
 static noinline bool next_help(struct kws_worker *worker, const struct wait *wait,
 			       struct kws_work *work)
 {
+	long slack = slack_to_help(worker, wait);
 	struct kws_spin spin;
-	long slack;
 
 	kws_spin_start(&spin, JOIN_SPIN_NS);
 	for (;;) {
 		if (is_over(wait))
 			return false;
-		if (find_help(worker, wait, work, &slack))
+		if (slack >= 0 && find_help(worker, wait, work))
 			break;
 		if (wait->child)
 			show_lead(worker, wait);
 		if (kws_spin_more(&spin))
 			continue;
-		if (sleep(worker, wait, work, &slack))
+		if (sleep(worker, wait, work, slack >= 0))
 			break;
 		cond_resched();
 		kws_spin_start(&spin, JOIN_SPIN_NS);
@@ -263,7 +267,7 @@ static __always_inline void help_until(struct kws_worker *worker, const struct w
 	}
 }
 
-/* The slow side of kws_join(): the task is not in our deque. */
+/* The slow side of kws_join(): the task was stolen. */
 int __kws_join(struct kws_ctx *ctx, struct kws_task *task)
 {
 	struct wait wait = { .child = task, .job = ctx->job };
@@ -273,10 +277,6 @@ int __kws_join(struct kws_ctx *ctx, struct kws_task *task)
 	/* CLAIMED and DONE: pairs with kws_fork_claim() and kws_fork_complete(). */
 	while ((state = smp_load_acquire(&task->state)) == __KWS_QUEUED)
 		cpu_relax();
-	if (state == __KWS_UNQUEUED) {
-		kws_count(&ctx->tasks);
-		return kws_call(ctx, task, task->fn);
-	}
 	if (state != __KWS_DONE) {
 		wait.thief = (struct kws_worker *)state;
 		help_until(worker, &wait);

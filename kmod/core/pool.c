@@ -146,6 +146,9 @@ static struct kws_pool *alloc_pool(const char *name, const struct kws_pool_attr 
 	mutex_init(&pool->mutex);
 	kws_inbox_init(&pool->urgent, &pool->side_jobs);
 	INIT_WORK(&pool->spare_work, kws_spare_work);
+	INIT_WORK(&pool->reap_work, kws_reap_work);
+	raw_spin_lock_init(&pool->shelf_lock);
+	INIT_LIST_HEAD(&pool->shelf);
 	kws_tick_init(pool);
 
 	pool->stations = kcalloc(pool->capacity, sizeof(*pool->stations), GFP_KERNEL);
@@ -171,6 +174,7 @@ static void stop_pool(struct kws_pool *pool)
 	mutex_lock(&pool->mutex);
 	WRITE_ONCE(pool->dying, true);
 	mutex_unlock(&pool->mutex);
+	flush_work(&pool->reap_work);
 	for (i = 0; i < pool->nr_slots; i++)
 		if (pool->slots[i] && pool->slots[i]->role != KWS_GUEST)
 			kws_thread_stop(pool->slots[i]);
@@ -180,6 +184,7 @@ static void stop_pool(struct kws_pool *pool)
 		irq_work_sync(&pool->stations[i]->relief);
 	hrtimer_cancel(&pool->tick);
 	cancel_work_sync(&pool->spare_work);
+	cancel_work_sync(&pool->reap_work);
 }
 
 static bool name_valid(const char *name)

@@ -48,8 +48,8 @@ struct kws_station {
 	struct kws_inbox inbox;
 
 	raw_spinlock_t lock ____cacheline_aligned_in_smp;
-	unsigned int running;			/* S+: counted workers, and a spare on order */
-	bool idle;				/* S+: serving, and nobody is running */
+	unsigned int running;			/* S+: counted workers */
+	bool idle;				/* S+: see kws_station_update() */
 	bool spare_ordered;			/* S+ */
 	struct list_head parked;		/* S: the primary first, then the warmest */
 	struct irq_work relief;			/* A: see sleep_hook.c */
@@ -96,12 +96,16 @@ struct kws_pool {
 	int tick_armed;				/* A */
 
 	atomic_t side_jobs ____cacheline_aligned_in_smp;	/* A: in urgent and the rescuers' */
+	unsigned int nr_shelved;		/* shelf_lock+ */
+	raw_spinlock_t shelf_lock;
+	struct list_head shelf;			/* shelf_lock: jobs, see shelf.c */
 	struct kws_inbox urgent;
 
 	struct mutex mutex;			/* nests inside cpus_read_lock() */
 	atomic_t nr_queues;			/* A */
 	struct hrtimer tick;			/* A */
 	struct work_struct spare_work;		/* A */
+	struct work_struct reap_work;		/* A */
 	struct list_head hotplug;		/* see hotplug.c */
 	struct kobject *kobj;			/* I */
 };
@@ -153,6 +157,7 @@ void kws_tick_arm(struct kws_pool *pool);
 
 /* spare.c */
 void kws_spare_work(struct work_struct *work);
+void kws_reap_work(struct work_struct *work);
 
 /* rescuer.c */
 int kws_rescuer_attach(struct kws_queue *queue);

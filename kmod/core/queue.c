@@ -108,10 +108,7 @@ static bool flush(struct kws_queue *queue)
 	bool any = false;
 	int cpu;
 
-	might_sleep();
-	lock_map_acquire(&queue->lockdep_map);
-	lock_map_release(&queue->lockdep_map);
-
+	kws_queue_might_wait(queue);
 	mutex_lock(&queue->flush_mutex);
 	closing = queue->open_epoch;
 	queue->open_epoch = !closing;
@@ -137,7 +134,8 @@ static bool flush(struct kws_queue *queue)
  * kws_queue_flush() - wait for the jobs submitted so far, and their callbacks
  * @queue: the queue; not the default one
  *
- * Later submissions do not hold it up. Nor do delayed jobs that are not yet due.
+ * Flushes of one queue take turns, and jobs submitted after this one's turn has
+ * come do not hold it up. Nor do delayed jobs that are not yet due.
  *
  * Context: Process context, outside @queue's own jobs. Sleeps uninterruptibly.
  */

@@ -91,7 +91,17 @@ static inline void kws_queue_free_room(struct kws_queue *queue)
 		up(&queue->room);
 }
 
+/* Tell the debug checks of a wait for @queue's jobs, whether or not it will have to sleep. */
+static inline void kws_queue_might_wait(struct kws_queue *queue)
+{
+	might_sleep();
+	lock_map_acquire(&queue->lockdep_map);
+	lock_map_release(&queue->lockdep_map);
+}
+
 /* gate.c */
+void kws_gate_reserve(struct kws_job *job);
+void kws_gate_resume(struct kws_queue *queue, struct kws_job *job);
 void kws_gate_admit(struct kws_job *job, bool caller_sleeps);
 void kws_gate_leave(struct kws_queue *queue);
 bool kws_gate_remove(struct kws_queue *queue, struct kws_job *job);

@@ -44,8 +44,12 @@ static int finish_here(struct kws_job *job)
 /* Return: whether a run on @queue may skip its gate and its bound. */
 static bool may_bypass(const struct kws_queue *queue, const struct kws_job *outer)
 {
-	/* A nested run is part of the outer job, which has been through them. */
-	return (!queue->max_active && !queue->bounded) || (outer && outer->epoch->queue == queue);
+	if (!queue->max_active && !queue->bounded)
+		return true;
+	/* A nested run is part of its outer jobs, one of which may have been through them. */
+	while (outer && outer->epoch->queue != queue)
+		outer = outer->outer;
+	return outer;
 }
 
 /* Return: whether any body could safely run on top of what the caller is doing. */
@@ -93,6 +97,9 @@ static noinline int submit_and_wait(struct kws_queue *queue, struct kws_job *job
 
 	if (atomic_read(&job->state) & KWS_JOB_BUSY)
 		return -EBUSY;
+	/* On an ordered queue we wait for every job ahead of ours, as a flush does. */
+	if (queue->max_active == 1)
+		kws_queue_might_wait(queue);
 	if (queue->bounded)
 		down(&queue->room);
 	err = kws_job_submit(queue, job, true);
@@ -108,7 +115,9 @@ static noinline int submit_and_wait(struct kws_queue *queue, struct kws_job *job
  *
  * The caller works on the job itself where that is safe, which saves a wake-up.
  * A body that calls this on its own pool runs @job nested, on its own stack, and
- * kws_error() in @job then also reports a failure of the outer job.
+ * kws_error() in @job then also reports a failure of the outer job. There are two
+ * exceptions, which are submitted and awaited like any other job: a job with a
+ * callback, and a job for a queue with a gate or a bound that no outer job is on.
  *
  * Context: Process context. Sleeps uninterruptibly, also for room in a bounded queue.
  * Return: The job's first error, or 0. Without running it: -EBUSY if it is pending

@@ -1,23 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Making and reaping spares. Those who need one are in interrupt context or about
- * to sleep, so a workqueue item does it for them.
+ * to sleep, so workqueue items do it for them.
  */
 #include "worker.h"
-
-static void reap(struct kws_station *station)
-{
-	struct kws_pool *pool = station->pool;
-	struct kws_worker *worker;
-	unsigned int cursor = 0;
-
-	while ((worker = kws_next_worker(station, &cursor))) {
-		if (worker->role == KWS_SPARE && READ_ONCE(worker->retired)) {
-			kws_extra_destroy(worker);
-			WRITE_ONCE(pool->nr_spares, pool->nr_spares - 1);
-		}
-	}
-}
 
 static void fill_order(struct kws_station *station)
 {
@@ -33,7 +19,6 @@ static void fill_order(struct kws_station *station)
 		kws_search_begin(spare);
 	}
 	WRITE_ONCE(station->spare_ordered, false);
-	WRITE_ONCE(station->running, station->running - 1);
 	kws_station_update(station);
 	raw_spin_unlock_irq(&station->lock);
 
@@ -52,9 +37,25 @@ void kws_spare_work(struct work_struct *work)
 
 	mutex_lock(&pool->mutex);
 	for (i = 0; i < pool->nr_stations && !pool->dying; i++)
-		reap(pool->stations[i]);
-	for (i = 0; i < pool->nr_stations && !pool->dying; i++)
 		if (READ_ONCE(pool->stations[i]->spare_ordered))
 			fill_order(pool->stations[i]);
+	mutex_unlock(&pool->mutex);
+}
+
+/* A work item of its own, because a retired spare may have to wait long for its CPU. */
+void kws_reap_work(struct work_struct *work)
+{
+	struct kws_pool *pool = container_of(work, struct kws_pool, reap_work);
+	unsigned int slot;
+
+	mutex_lock(&pool->mutex);
+	for (slot = 2 * pool->capacity; slot < pool->nr_slots && !pool->dying; slot++) {
+		struct kws_worker *worker = pool->slots[slot];
+
+		if (!worker || worker->role != KWS_SPARE || !READ_ONCE(worker->retired))
+			continue;
+		kws_extra_destroy(worker);
+		WRITE_ONCE(pool->nr_spares, pool->nr_spares - 1);
+	}
 	mutex_unlock(&pool->mutex);
 }

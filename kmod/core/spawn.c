@@ -27,40 +27,62 @@ static struct kws_task *take_oldest(struct kws_deque *deque, const struct kws_jo
 
 static struct kws_task *take_overflow(struct kws_worker *worker, const struct kws_job *job)
 {
-	struct kws_task *task;
+	struct kws_task *task = NULL;
 
-	if (!READ_ONCE(worker->overflow))
+	if (!READ_ONCE(worker->overflow.first))
 		return NULL;
 	raw_spin_lock(&worker->lock);
-	task = worker->overflow;
-	if (task && (!job || task->job == job))
-		WRITE_ONCE(worker->overflow, task->next);
-	else
-		task = NULL;
+	if (worker->overflow.first && (!job || worker->overflow.first->job == job))
+		task = kws_chain_pop(&worker->overflow);
 	raw_spin_unlock(&worker->lock);
 	return task;
 }
 
-static noinline void spill(struct kws_worker *worker)
+/* Put @chain in front of the owner's overflow list. */
+void kws_spawn_load(struct kws_worker *worker, const struct kws_chain *chain)
 {
-	struct kws_task *oldest = NULL, *newest = NULL, *task;
-
-	while (kws_deque_size(&worker->spawns) > KWS_DEQUE_SLOTS / 2) {
-		task = take_oldest(&worker->spawns, NULL);
-		if (!task)
-			continue;
-		task->next = newest;
-		newest = task;
-		oldest = oldest ?: task;
-	}
-	if (!oldest)
+	if (!chain->first)
 		return;
 	raw_spin_lock(&worker->lock);
-	oldest->next = worker->overflow;
-	WRITE_ONCE(worker->overflow, newest);
+	kws_chain_prepend(&worker->overflow, chain);
 	raw_spin_unlock(&worker->lock);
 	/* They were out of sight for a moment. */
 	kws_notify(worker->station, true);
+}
+
+/* The owner takes its oldest spawns out of the deque, until at most @keep are left. */
+static struct kws_chain take_older(struct kws_worker *worker, long keep)
+{
+	struct kws_chain chain = {};
+	struct kws_task *task;
+
+	while (kws_deque_size(&worker->spawns) > keep) {
+		task = take_oldest(&worker->spawns, NULL);
+		if (task)
+			kws_chain_prepend(&chain, &(struct kws_chain) { task, task });
+	}
+	return chain;
+}
+
+static noinline void spill(struct kws_worker *worker)
+{
+	struct kws_chain older = take_older(worker, KWS_DEQUE_SLOTS / 2);
+
+	kws_spawn_load(worker, &older);
+}
+
+/* The owner gives up all its spawns. */
+struct kws_chain kws_spawn_unload(struct kws_worker *worker)
+{
+	struct kws_chain newer = take_older(worker, 0), all;
+
+	raw_spin_lock(&worker->lock);
+	all = worker->overflow;
+	WRITE_ONCE(worker->overflow.first, NULL);
+	raw_spin_unlock(&worker->lock);
+	if (newer.first)
+		kws_chain_prepend(&all, &newer);
+	return all;
 }
 
 /* Add @task to the current job, whether or not that has failed. */
@@ -82,13 +104,13 @@ void kws_spawn_push(struct kws_worker *worker, struct kws_task *task, kws_fn fn)
 		kws_notify(worker->station, true);
 }
 
-/* The owner takes its newest spawn; if @job is given, only if it is that job's. */
+/* The owner takes its newest spawn, provided that it is @job's. */
 struct kws_task *kws_spawn_pop(struct kws_worker *worker, const struct kws_job *job)
 {
 	struct kws_deque_slot *slot = kws_deque_newest(&worker->spawns);
 
 	if (kws_deque_size(&worker->spawns) > 0) {
-		if (job && slot->tag != job)
+		if (slot->tag != job)
 			return NULL;
 		if (kws_deque_pop(&worker->spawns))
 			return slot->item;

@@ -46,16 +46,12 @@ static bool steal_task(struct kws_worker *thief, struct kws_worker *victim, unsi
 		       const struct kws_job *job, struct kws_work *work)
 {
 	struct kws_deque_view view;
-	struct kws_task *task;
 
 	/* A spawn first: nobody is going to wait for that one in particular. */
-	if (kinds & KWS_STEAL_SPAWNS && kws_has_spawns(victim)) {
-		task = kws_spawn_steal(victim, job);
-		if (task) {
-			*work = (struct kws_work) { KWS_WORK_SPAWN, task->job, task };
-			count_steal(thief, READ_ONCE(victim->station));
-			return true;
-		}
+	if (kinds & KWS_STEAL_SPAWNS && kws_has_spawns(victim) &&
+	    kws_spawn_work(kws_spawn_steal(victim, job), work)) {
+		count_steal(thief, READ_ONCE(victim->station));
+		return true;
 	}
 	return kinds & KWS_STEAL_FORKS && kws_deque_peek(&victim->ctx.forks, &view) &&
 	       (!job || view.tag == job) && kws_steal_fork(thief, victim, &view, work);
@@ -111,7 +107,7 @@ bool kws_work_visible(struct kws_pool *pool)
 	unsigned int count = kws_nr_stations(pool), cursor, i;
 	struct kws_worker *worker;
 
-	if (atomic_read(&pool->side_jobs))
+	if (atomic_read(&pool->side_jobs) || READ_ONCE(pool->nr_shelved))
 		return true;
 	for (i = 0; i < count; i++) {
 		if (kws_inbox_busy(&pool->stations[i]->inbox))

@@ -16,6 +16,7 @@ void __kws_job_init(struct kws_job *job, kws_fn fn, const struct kws_job_attr *a
 	atomic_set(&job->state, 0);
 	job->error = 0;
 	job->place = 0;
+	job->shelved.first = NULL;
 	job->done = attr ? attr->done : NULL;
 	job->near = attr ? attr->near : 0;
 	job->help = attr && attr->help;

@@ -53,7 +53,7 @@ static void retire(struct kws_worker *worker)
 {
 	WRITE_ONCE(worker->retired, true);
 	if (!READ_ONCE(worker->pool->dying))
-		queue_work(system_unbound_wq, &worker->pool->spare_work);
+		queue_work(system_unbound_wq, &worker->pool->reap_work);
 	/* Stay until kthread_stop(), which is what keeps the module's text under us. */
 	for (;;) {
 		set_current_state(TASK_IDLE);
@@ -157,12 +157,17 @@ struct kws_worker *kws_extra_create(struct kws_station *station, enum kws_role r
 	return worker;
 }
 
-/* @worker has no work, and is not parked. */
+/*
+ * @worker has no work, and is not parked. Drops the pool's mutex while it waits
+ * for the thread, since hotplug needs that.
+ */
 void kws_extra_destroy(struct kws_worker *worker)
 {
-	lockdep_assert_held(&worker->pool->mutex);
-	set_membership(worker, false);
+	mutex_unlock(&worker->pool->mutex);
 	kws_thread_stop(worker);
+	mutex_lock(&worker->pool->mutex);
+	WARN_ON_ONCE(kws_has_spawns(worker));
+	set_membership(worker, false);
 	kws_stats_retire(worker);
 	worker->role = KWS_VACANT;
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The main loop of primaries and spares: what to run next, and when to stop looking. */
+#include <linux/hash.h>
 #include <linux/sched/clock.h>
 
 #include "worker.h"
@@ -8,6 +9,8 @@
 #define SPIN_MAX_NS	(128 * NSEC_PER_USEC)
 /* A worker with work of its own looks at other work once in this many tasks. */
 #define TURN_LENGTH	8
+/* It gives way to a job that has had its start, and was shelved, once in this many. */
+#define SHELF_TURN_LENGTH 256
 
 /* Return: whether the station can do without this worker. */
 static bool is_surplus(const struct kws_worker *worker)
@@ -22,7 +25,8 @@ static struct kws_station *station_in_turn(const struct kws_worker *worker)
 {
 	const struct kws_pool *pool = worker->pool;
 
-	return pool->stations[worker->turn / TURN_LENGTH % kws_nr_stations(pool)];
+	/* Hashed, or it could keep step with the other rotations. */
+	return pool->stations[reciprocal_scale(__hash_32(worker->turn), kws_nr_stations(pool))];
 }
 
 /* Called between a job's spawns. Return: whether the main loop has something to see to. */
@@ -35,6 +39,7 @@ bool kws_worker_wanted(struct kws_worker *worker)
 	station = station_in_turn(worker);
 	if (kws_inbox_busy(&worker->station->inbox) || kws_inbox_busy(&station->inbox) ||
 	    atomic_read(&worker->pool->side_jobs) || is_surplus(worker) ||
+	    (!(worker->turn % SHELF_TURN_LENGTH) && READ_ONCE(worker->pool->nr_shelved)) ||
 	    worker->placement != READ_ONCE(worker->pool->placement)) {
 		/* Have find_work() take this turn. */
 		worker->turn--;
@@ -65,31 +70,25 @@ static bool take_side_job(struct kws_worker *worker, bool urgent_only, struct kw
 	return false;
 }
 
-static bool take_own_spawn(struct kws_worker *worker, struct kws_work *work)
-{
-	struct kws_task *task = kws_has_spawns(worker) ? kws_spawn_pop(worker, NULL) : NULL;
-
-	if (task)
-		*work = (struct kws_work) { KWS_WORK_SPAWN, task->job, task };
-	return task;
-}
-
-/* Whatever is lowest in the usual order comes first now and then. */
+/* Every source comes first now and then, so that a flood in one starves no other. */
 static bool take_turn(struct kws_worker *worker, struct kws_work *work)
 {
-	bool side_first = prandom_u32_state(&worker->random) & 1;
-
-	return (side_first && take_side_job(worker, false, work)) ||
-	       kws_steal_at(worker, station_in_turn(worker), KWS_STEAL_JOBS, NULL, work) ||
-	       kws_take_job(&worker->station->inbox, work) || take_side_job(worker, false, work);
+	switch (prandom_u32_state(&worker->random) % 4) {
+	case 0:
+		return take_side_job(worker, false, work);
+	case 1:
+		return kws_unshelve(worker, work);
+	default:
+		return kws_steal_at(worker, station_in_turn(worker), KWS_STEAL_JOBS, NULL, work);
+	}
 }
 
 static bool find_work(struct kws_worker *worker, struct kws_work *work)
 {
 	return take_side_job(worker, true, work) ||
 	       (!(++worker->turn % TURN_LENGTH) && take_turn(worker, work)) ||
-	       take_own_spawn(worker, work) || kws_take_job(&worker->station->inbox, work) ||
-	       take_side_job(worker, false, work) || kws_steal(worker, KWS_STEAL_ANY, NULL, work);
+	       kws_take_job(&worker->station->inbox, work) || take_side_job(worker, false, work) ||
+	       kws_unshelve(worker, work) || kws_steal(worker, KWS_STEAL_ANY, NULL, work);
 }
 
 /* Spinning pays if work tends to arrive sooner than a sleep and a wake-up would take. */

@@ -47,13 +47,13 @@ struct kws_worker {
 	atomic64_t lead ____cacheline_aligned_in_smp;	/* A: see join.c */
 	struct rcuwait wait;			/* A */
 	raw_spinlock_t lock;
-	struct kws_task *overflow;		/* lock+: spawns older than the deque's */
+	struct kws_chain overflow;		/* lock+: spawns older than the deque's */
 	struct hlist_head watchers;		/* lock+: joiners asleep until we fork */
 	struct hlist_node watching;		/* the watched worker's lock */
 	bool poked;				/* A: the watched worker has news */
 	int searching;				/* A: holds a claim: see idle.c */
 	bool counted;				/* S+: is one of station->running */
-	bool retired;				/* S+ */
+	bool retired;				/* O+: a spare's thread awaits its reaper */
 	struct list_head parked;		/* S+: empty unless parked */
 };
 
@@ -95,9 +95,33 @@ static __always_inline long kws_stack_slack(unsigned long stack_limit)
 
 static inline bool kws_has_spawns(const struct kws_worker *worker)
 {
-	if (kws_deque_size(&worker->spawns) > 0)
-		return true;
-	return READ_ONCE(worker->overflow);
+	return kws_deque_size(&worker->spawns) > 0 || READ_ONCE(worker->overflow.first);
+}
+
+/* Put the tasks of @newer, which is not empty, in front of @chain's. */
+static inline void kws_chain_prepend(struct kws_chain *chain, const struct kws_chain *newer)
+{
+	newer->last->next = chain->first;
+	if (!chain->first)
+		chain->last = newer->last;
+	WRITE_ONCE(chain->first, newer->first);
+}
+
+static inline struct kws_task *kws_chain_pop(struct kws_chain *chain)
+{
+	struct kws_task *task = chain->first;
+
+	if (task)
+		WRITE_ONCE(chain->first, task->next);
+	return task;
+}
+
+/* Return: whether there is a @task, which is a spawn and is now described by @work. */
+static inline bool kws_spawn_work(struct kws_task *task, struct kws_work *work)
+{
+	if (task)
+		*work = (struct kws_work) { KWS_WORK_SPAWN, task->job, task };
+	return task;
 }
 
 /* Return: @station's next worker, or NULL. *@cursor starts at 0. Needs no lock. */
@@ -153,6 +177,13 @@ void kws_await_spawns(struct kws_worker *worker, struct kws_job *job);
 void kws_spawn_push(struct kws_worker *worker, struct kws_task *task, kws_fn fn);
 struct kws_task *kws_spawn_pop(struct kws_worker *worker, const struct kws_job *job);
 struct kws_task *kws_spawn_steal(struct kws_worker *victim, const struct kws_job *job);
+struct kws_chain kws_spawn_unload(struct kws_worker *worker);
+void kws_spawn_load(struct kws_worker *worker, const struct kws_chain *chain);
+
+/* shelf.c */
+void kws_shelve(struct kws_worker *worker);
+bool kws_unshelve(struct kws_worker *worker, struct kws_work *work);
+bool kws_unshelve_one(struct kws_pool *pool, struct kws_job *job, struct kws_work *work);
 
 /* steal.c */
 #define KWS_STEAL_JOBS		BIT(0)

@@ -81,6 +81,8 @@ static __always_inline bool kws_deque_pop(struct kws_deque *deque)
 	unsigned long bottom = deque->bottom - 1, top;
 	bool won;
 
+	/* PUBLISH: a thief's acquire may read this store, and not the push's. */
+	smp_wmb();
 	/* CLAIM: pairs with the smp_mb() in kws_deque_peek(). */
 	smp_store_mb(deque->bottom, bottom);
 	top = READ_ONCE(deque->top);

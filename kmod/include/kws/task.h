@@ -10,7 +10,10 @@
 
 /* Every body starts with at least this many bytes of stack. */
 #define KWS_STACK_RESERVE (THREAD_SIZE / 8 * 3)
-/* Nested bodies whose frames add up to no more than this never get -EOVERFLOW. */
+/*
+ * Nested bodies whose frames add up to no more than this never get -EOVERFLOW.
+ * Each nested kws_run() counts as a frame of THREAD_SIZE / 32 bytes.
+ */
 #define KWS_STACK_BUDGET (THREAD_SIZE / 8 * 3)
 
 /* Private. Only the thread that runs under it writes it, apart from the deque's top. */
@@ -131,8 +134,10 @@ static __always_inline void kws_fork(struct kws_ctx *ctx, struct kws_task *task,
 static __always_inline int __must_check kws_join(struct kws_ctx *ctx, struct kws_task *task,
 						 kws_fn fn)
 {
+	unsigned long state = READ_ONCE(task->state);
+
 	__kws_debug_join(ctx, task, fn);
-	if (unlikely(READ_ONCE(task->state) != __KWS_QUEUED || !kws_deque_pop(&ctx->forks)))
+	if (unlikely(state == __KWS_QUEUED ? !kws_deque_pop(&ctx->forks) : state != __KWS_UNQUEUED))
 		return __kws_join(ctx, task);
 	WRITE_ONCE(ctx->tasks, ctx->tasks + 1);
 	return kws_call(ctx, task, fn);

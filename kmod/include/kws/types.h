@@ -54,6 +54,12 @@ struct kws_task {
 #endif
 };
 
+/* Private: spawned tasks, linked newest first. */
+struct kws_chain {
+	struct kws_task *first;
+	struct kws_task *last;		/* stale while first is NULL */
+};
+
 /* Where work should start. Zero means near the submitter. Always only a hint. */
 typedef int kws_near_t;
 
@@ -77,6 +83,7 @@ static inline kws_near_t kws_near_node(int node)
  * R: belongs to the run in progress.
  * A: atomic.
  * B: the job's bucket lock.
+ * H: the pool's shelf lock.
  */
 struct kws_job {
 	struct kws_task task;
@@ -98,6 +105,8 @@ struct kws_job {
 	struct kws_job *outer;		/* R: the job whose body called kws_run() on this one */
 	struct kws_ctx *runner;		/* R: the thread that runs it inside kws_run() */
 	atomic_long_t live;		/* A: unfinished spawns, plus credit that workers hold */
+	struct kws_chain shelved;	/* H */
+	struct list_head shelf_link;	/* H */
 	struct kws_callback *callback;	/* B: names the latest call of done */
 #ifdef CONFIG_LOCKDEP
 	struct lockdep_map lockdep_map;	/* I */
