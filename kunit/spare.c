@@ -20,10 +20,9 @@ static int meeting_body(struct kws_ctx *ctx, struct kws_task *task)
 
 static void sleepers_do_not_block_the_job_that_wakes_them(struct kunit *test)
 {
-	struct kws_queue_attr attr = { .pool = rig_pool(test, 2, 0) };
-	struct kws_queue *queue = rig_queue(test, &attr);
+	struct meeting *meetings = rig_alloc(test, 3 * sizeof(*meetings));
+	struct kws_queue *queue = rig_private(test, 2, 0);
 	DECLARE_COMPLETION_ONSTACK(signal);
-	struct meeting meetings[3];
 	int i;
 
 	for (i = 0; i < 3; i++) {

@@ -2,7 +2,9 @@
 # shellcheck shell=bash
 # Sourced by scripts/vm: the QEMU arguments that describe the guest's hardware.
 
-qemu=(qemu-system-x86_64 -nodefaults -no-user-config -nic none -display none -no-reboot)
+# The default machine computes its interrupt routing in AML, which takes a debug kernel 30 s.
+qemu=(qemu-system-x86_64 -machine 'q35,sata=off,smbus=off'
+	-nodefaults -no-user-config -nic none -display none -no-reboot)
 
 # accelerator IMAGE: print kvm or tcg. /dev/kvm can open and yet be unable to
 # run a guest, so try it once: a kernel without a root panics, and QEMU exits.
