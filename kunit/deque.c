@@ -48,8 +48,7 @@ static void ends_keep_their_order(struct kunit *test)
 	KUNIT_EXPECT_FALSE(test, kws_deque_pop(deque));
 	KUNIT_EXPECT_FALSE(test, kws_deque_peek(deque, &view));
 	for (i = 0; i < shape->capacity; i++)
-		KUNIT_ASSERT_EQ(test, kws_deque_push(deque, &items[i], deque), i + 1);
-	KUNIT_EXPECT_EQ(test, kws_deque_push(deque, items, NULL), 0);
+		KUNIT_ASSERT_EQ(test, kws_deque_push(deque, &items[i], deque), i);
 	for (i = 0; i < shape->capacity / 2; i++) {
 		KUNIT_ASSERT_TRUE(test, kws_deque_peek(deque, &view));
 		KUNIT_EXPECT_PTR_EQ(test, view.item, (void *)&items[i]);
@@ -101,18 +100,21 @@ static int thief_main(void *data)
 static void play_owner(struct race *race, unsigned int items)
 {
 	unsigned int next = 0;
+	bool full = false;
 	struct rnd_state random;
 	atomic_t *item;
 
 	prandom_seed_state(&random, 1);
 	while (next < items) {
 		item = &race->ledger[next];
-		if (rig_random(&random, 16) < 9 && kws_deque_push(&race->deque, item, item)) {
+		if (!full && rig_random(&random, 16) < 9) {
+			full = kws_deque_push(&race->deque, item, item) == race->deque.mask;
 			/* On a host with few cores, the thieves run only if we let them. */
 			if (++next % 4096 == 0)
 				rig_sleep_until(kws_deque_size(&race->deque) <= 0);
 			continue;
 		}
+		full = false;
 		item = pop(&race->deque);
 		if (item)
 			atomic_inc(item);

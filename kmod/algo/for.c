@@ -74,8 +74,7 @@ static int kws_walk_chunk(struct kws_ctx *ctx, struct kws_cursor *cursor, u64 en
 
 	cursor->chunk_end = kws_range_chunk(&cursor->walk->range, &cursor->grain, cursor->next,
 					    end);
-	/* kws_call() reschedules. */
-	err = kws_error(ctx) ?: kws_call(ctx, &cursor->task, kws_chunk_body);
+	err = kws_error(ctx) ?: __kws_run_checked(ctx, &cursor->task, kws_chunk_body);
 	if (err) {
 		/* Other threads should not go on until the error has reached the root. */
 		kws_fail(ctx, err);

@@ -62,8 +62,7 @@ static int kws_loop_work(struct kws_ctx *ctx, struct kws_loop *loop)
 	}
 	grain.since = local_clock();
 	do {
-		/* kws_call() reschedules, and skips the chunk if the job has failed. */
-		err = kws_call(ctx, &chunk.task, kws_loop_chunk_body);
+		err = __kws_run_checked(ctx, &chunk.task, kws_loop_chunk_body);
 		kws_grain_update(&grain, chunk.end - chunk.begin, local_clock());
 	} while (!err && kws_loop_claim(&chunk, &grain));
 	return err;

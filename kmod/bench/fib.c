@@ -31,19 +31,11 @@ struct fib_task {
 	u64 value;		/* n going in, fib(n) coming out */
 };
 
-static __always_inline int fib_call(struct kws_ctx *ctx, struct kws_task *task, kws_fn self)
+static __always_inline int fib_fork(struct kws_ctx *ctx, struct fib_task *call, kws_fn self)
 {
-	struct fib_task *call = container_of(task, struct fib_task, task);
-	struct fib_task a, b;
-	u64 n = call->value;
+	struct fib_task a = { .value = call->value - 1 }, b = { .value = call->value - 2 };
 	int err;
 
-	if (n < 2)
-		return 0;
-	if (unlikely(n >= FIB_LARGE) && bench_poll())
-		return -ECANCELED;
-	a.value = n - 1;
-	b.value = n - 2;
 	kws_fork(ctx, &a.task, self);
 	err = kws_call(ctx, &b.task, self);
 	err = kws_join(ctx, &a.task, self) ?: err;
@@ -51,20 +43,38 @@ static __always_inline int fib_call(struct kws_ctx *ctx, struct kws_task *task, 
 	return err;
 }
 
-static int fib_body(struct kws_ctx *ctx, struct kws_task *task)
+static int fib_inner(struct kws_ctx *ctx, struct fib_task *call);
+
+/*
+ * The base case stands apart, as docs/api.md advises, so that an unstolen leaf
+ * does not pay for a frame with two tasks in it. Every leaf is still forked.
+ */
+static inline int fib_body(struct kws_ctx *ctx, struct kws_task *task)
 {
-	return fib_call(ctx, task, fib_body);
+	struct fib_task *call = container_of(task, struct fib_task, task);
+
+	return call->value < 2 ? 0 : fib_inner(ctx, call);
+}
+
+static noinline int fib_inner(struct kws_ctx *ctx, struct fib_task *call)
+{
+	if (unlikely(call->value >= FIB_LARGE) && bench_poll())
+		return -ECANCELED;
+	return fib_fork(ctx, call, fib_body);
 }
 
 /* Tasks on the stack pass through no allocator, so they are counted here. */
 static int fib_counted_body(struct kws_ctx *ctx, struct kws_task *task)
 {
+	struct fib_task *call = container_of(task, struct fib_task, task);
 	int err;
 
-	if (container_of(task, struct fib_task, task)->value < 2)
+	if (call->value < 2)
 		return 0;
+	if (call->value >= FIB_LARGE && bench_poll())
+		return -ECANCELED;
 	node_count(2);
-	err = fib_call(ctx, task, fib_counted_body);
+	err = fib_fork(ctx, call, fib_counted_body);
 	node_count(-2);
 	return err;
 }

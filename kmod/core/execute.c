@@ -96,7 +96,7 @@ static __always_inline void run_tasks(struct kws_worker *worker, const struct kw
 
 	do {
 		kws_count(&ctx->tasks);
-		kws_job_fail(job, root ? kws_call(ctx, task, task->fn) :
+		kws_job_fail(job, root ? __kws_run_checked(ctx, task, task->fn) :
 					 __kws_invoke(ctx, task, task->fn));
 		root = false;
 		worker->credit++;
@@ -123,7 +123,7 @@ static __always_inline struct kws_task *run_fork(struct kws_worker *worker,
 	enter(worker, work->job, &visit);
 	kws_count(&worker->ctx.tasks);
 	hold_maps(work->job, from_loop);
-	result = kws_call(&worker->ctx, work->task, work->task->fn);
+	result = __kws_run_checked(&worker->ctx, work->task, work->task->fn);
 	release_maps(work->job, from_loop);
 	/* The forker still holds the job, so this cannot end it. */
 	settle(worker, work->job);
@@ -194,13 +194,18 @@ void kws_execute_root(struct kws_worker *worker, struct kws_job *job)
 	kws_await_spawns(worker, job);
 }
 
-/* The slow side of kws_call(). Return: the error that keeps the body from running. */
+int __kws_overflow(struct kws_ctx *ctx)
+{
+	kws_job_fail(ctx->job, -EOVERFLOW);
+	return READ_ONCE(ctx->job->error);
+}
+EXPORT_SYMBOL_GPL(__kws_overflow);
+
+/* The slow side of __kws_run_checked(). Return: the error that keeps the body from running. */
 int __kws_check(struct kws_ctx *ctx)
 {
 	cond_resched();
-	if (__kws_stack_pointer() < ctx->stack_limit)
-		kws_job_fail(ctx->job, -EOVERFLOW);
-	return kws_error(ctx);
+	return __kws_stack_pointer() < ctx->stack_limit ? __kws_overflow(ctx) : kws_error(ctx);
 }
 EXPORT_SYMBOL_GPL(__kws_check);
 

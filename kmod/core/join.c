@@ -97,12 +97,14 @@ static void poke_watchers(struct kws_worker *worker)
 }
 
 /* The slow side of kws_fork(): the deque was empty, or is full. */
-void __kws_forked(struct kws_ctx *ctx, struct kws_task *task, bool queued)
+void __kws_forked(struct kws_ctx *ctx, struct kws_task *task, long older)
 {
 	struct kws_worker *worker = kws_worker_of(ctx);
 
-	if (!queued) {
-		task->state = __KWS_UNQUEUED;
+	if (older > 0) {
+		/* If thieves have emptied it meanwhile, the task is theirs. */
+		if (kws_deque_pop(&ctx->forks))
+			task->state = __KWS_UNQUEUED;
 		return;
 	}
 	/* Pairs with the smp_mb() in sleep(): we see the watcher, or it sees our task. */

@@ -68,6 +68,8 @@ static noinline void spill(struct kws_worker *worker)
 {
 	struct kws_chain older = take_older(worker, KWS_DEQUE_SLOTS / 2);
 
+	/* REUSE: pairs with thieves' CASes, if it was they who made the room. */
+	smp_mb();
 	kws_spawn_load(worker, &older);
 }
 
@@ -89,7 +91,7 @@ struct kws_chain kws_spawn_unload(struct kws_worker *worker)
 void kws_spawn_push(struct kws_worker *worker, struct kws_task *task, kws_fn fn)
 {
 	struct kws_job *job = worker->ctx.job;
-	unsigned long size;
+	long older;
 
 	if (unlikely(!worker->credit)) {
 		atomic_long_add(CREDIT_BATCH, &job->live);
@@ -98,9 +100,12 @@ void kws_spawn_push(struct kws_worker *worker, struct kws_task *task, kws_fn fn)
 	worker->credit--;
 	task->fn = fn;
 	task->job = job;
-	while (unlikely(!(size = kws_deque_push(&worker->spawns, task, job))))
+	older = kws_deque_push(&worker->spawns, task, job);
+	if (likely(!kws_deque_at_edge(older)))
+		return;
+	if (older > 0)
 		spill(worker);
-	if (unlikely(size == 1))
+	else
 		kws_notify(worker->station, true);
 }
 

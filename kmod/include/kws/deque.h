@@ -16,7 +16,7 @@
  * PUBLISH  push's release of bottom; a thief's acquire of it. The thief sees
  *          the slot and the task behind it.
  * REUSE    a thief's CAS on top; push's acquire of it. The thief has read a
- *          slot before the owner overwrites it.
+ *          slot before a later push overwrites it.
  * CLAIM    pop's barrier between writing bottom and reading top; a thief's
  *          between reading top and reading bottom. They cannot both think that
  *          the last element is theirs without meeting at the CAS.
@@ -49,24 +49,30 @@ static __always_inline long kws_deque_size(const struct kws_deque *deque)
 	return (long)(READ_ONCE(deque->bottom) - READ_ONCE(deque->top));
 }
 
-/* Return: 0 if the deque is full; else its apparent size, which is at least 1. */
-static __always_inline unsigned long kws_deque_push(struct kws_deque *deque, void *item, void *tag)
+/*
+ * Return: the number of elements older than the new one, or less than zero if
+ * thieves have had them all and it too.
+ *
+ * There is no test for room, which saves the fast path a branch: a push that
+ * returns the mask has filled the deque, and a pop or a steal must come next.
+ */
+static __always_inline long kws_deque_push(struct kws_deque *deque, void *item, void *tag)
 {
-	unsigned long bottom = deque->bottom, mask = deque->mask;
-	struct kws_deque_slot *slot = &deque->slots[bottom & mask];
-	long older;
+	unsigned long bottom = deque->bottom;
+	struct kws_deque_slot *slot = &deque->slots[bottom & deque->mask];
 
-	/* REUSE: pairs with the CAS in kws_deque_take(). */
-	if (unlikely(bottom - smp_load_acquire(&deque->top) > mask))
-		return 0;
 	WRITE_ONCE(slot->item, item);
 	WRITE_ONCE(slot->tag, tag);
 	/* PUBLISH: pairs with the acquire of bottom in kws_deque_peek(). */
 	smp_store_release(&deque->bottom, bottom + 1);
-	/* Read top again: if we were preempted above, thieves may have emptied the deque. */
-	barrier();
-	older = (long)(bottom - READ_ONCE(deque->top));
-	return older > 0 ? older + 1 : 1;
+	/* REUSE, for the next push: pairs with the CAS in kws_deque_take(). */
+	return (long)(bottom - smp_load_acquire(&deque->top));
+}
+
+/* Does a push of a full-size deque need attention, as it was empty or is now full? */
+static __always_inline bool kws_deque_at_edge(long older)
+{
+	return (unsigned long)(older - 1) >= KWS_DEQUE_SLOTS - 2;
 }
 
 /* The slot that the next pop would take. Stale if the deque is empty. */

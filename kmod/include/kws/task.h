@@ -33,9 +33,10 @@ struct kws_ctx {
 #define __KWS_UNQUEUED	1UL	/* the deque was full: it runs at its join */
 #define __KWS_DONE	2UL	/* its thief has finished with it */
 
-void __kws_forked(struct kws_ctx *ctx, struct kws_task *task, bool queued);
+void __kws_forked(struct kws_ctx *ctx, struct kws_task *task, long older);
 int __kws_join(struct kws_ctx *ctx, struct kws_task *task);
 int __kws_check(struct kws_ctx *ctx);
+int __kws_overflow(struct kws_ctx *ctx);
 int __kws_outer_error(struct kws_job *job);
 
 #ifdef CONFIG_DEBUG_ATOMIC_SLEEP
@@ -69,6 +70,23 @@ static __always_inline int __kws_invoke(struct kws_ctx *ctx, struct kws_task *ta
 #endif
 }
 
+/* Run a body, unless the stack is short or the job has failed; and reschedule first if need be. */
+static __always_inline int __kws_run_checked(struct kws_ctx *ctx, struct kws_task *task, kws_fn fn)
+{
+	/* One branch for all three. The difference is negative if the stack is short. */
+	unsigned long trouble = (__kws_stack_pointer() - ctx->stack_limit) >> (BITS_PER_LONG - 1) |
+				(unsigned int)READ_ONCE(ctx->job->error) |
+				(read_thread_flags() & _TIF_NEED_RESCHED);
+
+	if (unlikely(trouble)) {
+		int err = __kws_check(ctx);
+
+		if (err)
+			return err;
+	}
+	return __kws_invoke(ctx, task, fn);
+}
+
 /**
  * kws_call() - run a body here and now, behind the stack guard
  * @ctx: the calling body's context
@@ -78,20 +96,15 @@ static __always_inline int __kws_invoke(struct kws_ctx *ctx, struct kws_task *ta
  * Use this for the branch that is not forked: recursion through plain calls
  * has no guard.
  *
- * Context: A body. May sleep.
- * Return: What @fn returns; or, without calling it, the error of a failed or
- * cancelled job. A short stack fails the job with -EOVERFLOW.
+ * Context: A body.
+ * Return: What @fn returns. If the stack is short, @fn is skipped, the job fails
+ * with -EOVERFLOW, and the job's error is returned.
  */
 static __always_inline int __must_check kws_call(struct kws_ctx *ctx, struct kws_task *task,
 						 kws_fn fn)
 {
-	if (unlikely(__kws_stack_pointer() < ctx->stack_limit || READ_ONCE(ctx->job->error) ||
-		     need_resched())) {
-		int err = __kws_check(ctx);
-
-		if (err)
-			return err;
-	}
+	if (unlikely(__kws_stack_pointer() < ctx->stack_limit))
+		return __kws_overflow(ctx);
 	return __kws_invoke(ctx, task, fn);
 }
 
@@ -108,14 +121,14 @@ static __always_inline int __must_check kws_call(struct kws_ctx *ctx, struct kws
  */
 static __always_inline void kws_fork(struct kws_ctx *ctx, struct kws_task *task, kws_fn fn)
 {
-	unsigned long size;
+	long older;
 
 	task->fn = fn;
 	task->state = __KWS_QUEUED;
 	__kws_debug_fork(ctx, task);
-	size = kws_deque_push(&ctx->forks, task, ctx->job);
-	if (unlikely(size <= 1))
-		__kws_forked(ctx, task, size);
+	older = kws_deque_push(&ctx->forks, task, ctx->job);
+	if (unlikely(kws_deque_at_edge(older)))
+		__kws_forked(ctx, task, older);
 }
 
 /**
@@ -128,8 +141,9 @@ static __always_inline void kws_fork(struct kws_ctx *ctx, struct kws_task *task,
  * task's descendants until it is done. Afterwards kws does not touch @task.
  *
  * Context: A body. May sleep.
- * Return: As kws_call(). An error from @fn goes to the caller alone; it fails
- * the job only if it is passed up to the root.
+ * Return: As kws_call(); a task that has not started is also skipped once the job
+ * has failed or been cancelled. An error from @fn goes to the caller alone: it
+ * fails the job only if it is passed up to the root.
  */
 static __always_inline int __must_check kws_join(struct kws_ctx *ctx, struct kws_task *task,
 						 kws_fn fn)
@@ -137,10 +151,14 @@ static __always_inline int __must_check kws_join(struct kws_ctx *ctx, struct kws
 	unsigned long state = READ_ONCE(task->state);
 
 	__kws_debug_join(ctx, task, fn);
-	if (unlikely(state == __KWS_QUEUED ? !kws_deque_pop(&ctx->forks) : state != __KWS_UNQUEUED))
+	if (likely(state == __KWS_QUEUED)) {
+		if (unlikely(!kws_deque_pop(&ctx->forks)))
+			return __kws_join(ctx, task);
+	} else if (state != __KWS_UNQUEUED) {
 		return __kws_join(ctx, task);
+	}
 	WRITE_ONCE(ctx->tasks, ctx->tasks + 1);
-	return kws_call(ctx, task, fn);
+	return __kws_run_checked(ctx, task, fn);
 }
 
 int __must_check kws_spawn(struct kws_ctx *ctx, struct kws_task *task, kws_fn fn);
