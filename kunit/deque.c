@@ -2,6 +2,9 @@
 /* The Chase-Lev deque, alone and against real thieves. */
 #include <linux/kthread.h>
 
+static unsigned long mask;
+#define KWS_DEQUE_MASK mask
+
 #include "deque/chase_lev.h"
 #include "rig.h"
 
@@ -24,7 +27,7 @@ KUNIT_ARRAY_PARAM_DESC(shape, shapes, name);
 
 static void init_shaped(struct kws_deque *deque, const struct shape *shape)
 {
-	kws_deque_init(deque, shape->capacity);
+	mask = shape->capacity - 1;
 	deque->top = shape->start;
 	deque->bottom = shape->start;
 }
@@ -108,7 +111,7 @@ static void play_owner(struct race *race, unsigned int items)
 	while (next < items) {
 		item = &race->ledger[next];
 		if (!full && rig_random(&random, 16) < 9) {
-			full = kws_deque_push(&race->deque, item, item) == race->deque.mask;
+			full = kws_deque_push(&race->deque, item, item) == mask;
 			/* On a host with few cores, the thieves run only if we let them. */
 			if (++next % 4096 == 0)
 				rig_sleep_until(kws_deque_size(&race->deque) <= 0);

@@ -31,69 +31,106 @@ struct fib_task {
 	u64 value;		/* n going in, fib(n) coming out */
 };
 
-static __always_inline int fib_fork(struct kws_ctx *ctx, struct fib_task *call, kws_fn self)
+static __always_inline struct fib_task *fib_task_of(struct kws_task *task)
 {
-	struct fib_task a = { .value = call->value - 1 }, b = { .value = call->value - 2 };
+	return container_of(task, struct fib_task, task);
+}
+
+/* One inner call, whose children run @body. As in the twins, it goes on as fib(n - 2) itself. */
+static __always_inline int fib_fork(struct kws_ctx *ctx, struct fib_task *call, kws_fn body)
+{
+	struct fib_task child = { .value = call->value - 1 };
 	int err;
 
-	kws_fork(ctx, &a.task, self);
-	err = kws_call(ctx, &b.task, self);
-	err = kws_join(ctx, &a.task, self) ?: err;
-	call->value = a.value + b.value;
+	call->value -= 2;
+	kws_fork(ctx, &child.task, body);
+	err = kws_call(ctx, &call->task, body);
+	err = kws_join(ctx, &child.task, body) ?: err;
+	call->value += child.value;
 	return err;
 }
 
-static int fib_inner(struct kws_ctx *ctx, struct fib_task *call);
-
-/*
- * The base case stands apart, as docs/api.md advises, so that an unstolen leaf
- * does not pay for a frame with two tasks in it. Every leaf is still forked.
- */
-static inline int fib_body(struct kws_ctx *ctx, struct kws_task *task)
+static __always_inline bool fib_stopped(const struct fib_task *call)
 {
-	struct fib_task *call = container_of(task, struct fib_task, task);
-
-	return call->value < 2 ? 0 : fib_inner(ctx, call);
+	return unlikely(call->value >= FIB_LARGE) && bench_poll();
 }
 
-static noinline int fib_inner(struct kws_ctx *ctx, struct fib_task *call)
+/* As anyone would first write it: two function calls for each fork. */
+static int fib_plain(struct kws_ctx *ctx, struct kws_task *task)
 {
-	if (unlikely(call->value >= FIB_LARGE) && bench_poll())
-		return -ECANCELED;
-	return fib_fork(ctx, call, fib_body);
+	struct fib_task *call = fib_task_of(task);
+
+	if (call->value < 2)
+		return 0;
+	return fib_stopped(call) ? -ECANCELED : fib_fork(ctx, call, fib_plain);
+}
+
+/*
+ * As docs/api.md advises for tiny bodies: the base case and every second level
+ * are inlined by hand, since the kernel's compiler flags forbid it to inline
+ * recursion. The forks, the joins and their checks are the same as above.
+ */
+static int fib_two_levels(struct kws_ctx *ctx, struct fib_task *call);
+
+static __always_inline int fib_even(struct kws_ctx *ctx, struct kws_task *task)
+{
+	return fib_task_of(task)->value < 2 ? 0 : fib_two_levels(ctx, fib_task_of(task));
+}
+
+static __always_inline int fib_odd(struct kws_ctx *ctx, struct kws_task *task)
+{
+	return fib_task_of(task)->value < 2 ? 0 : fib_fork(ctx, fib_task_of(task), fib_even);
+}
+
+static noinline int fib_two_levels(struct kws_ctx *ctx, struct fib_task *call)
+{
+	return fib_stopped(call) ? -ECANCELED : fib_fork(ctx, call, fib_odd);
 }
 
 /* Tasks on the stack pass through no allocator, so they are counted here. */
-static int fib_counted_body(struct kws_ctx *ctx, struct kws_task *task)
+static int fib_counted(struct kws_ctx *ctx, struct kws_task *task)
 {
-	struct fib_task *call = container_of(task, struct fib_task, task);
+	struct fib_task *call = fib_task_of(task);
 	int err;
 
 	if (call->value < 2)
 		return 0;
-	if (call->value >= FIB_LARGE && bench_poll())
-		return -ECANCELED;
-	node_count(2);
-	err = fib_fork(ctx, call, fib_counted_body);
-	node_count(-2);
+	node_count(1);
+	err = fib_stopped(call) ? -ECANCELED : fib_fork(ctx, call, fib_counted);
+	node_count(-1);
 	return err;
 }
+
+struct fib_job {
+	struct kws_job job;
+	kws_fn body;
+};
 
 static int fib_root(struct kws_ctx *ctx, struct kws_task *task)
 {
 	struct fib_task root = { .value = bench.params.n };
-	int err = kws_call(ctx, &root.task, bench.count_space ? fib_counted_body : fib_body);
+	int err = kws_call(ctx, &root.task, container_of(task, struct fib_job, job.task)->body);
 
 	bench.round->result = root.value;
 	return err;
 }
 
+static int fib_run(kws_fn body)
+{
+	struct fib_job job = { .body = bench.count_space ? fib_counted : body };
+
+	kws_job_init(&job.job, fib_root, NULL);
+	return bench_run_job(&job.job);
+}
+
 static int fib_kws(void)
 {
-	struct kws_job job;
+	return fib_run(fib_even);
+}
 
-	kws_job_init(&job, fib_root, NULL);
-	return bench_run_job(&job);
+static int fib_kws_plain(void)
+{
+	return fib_run(fib_plain);
 }
 
 /* A workqueue goes breadth first, so most of the tree can be in memory at once. */
@@ -113,6 +150,7 @@ static const struct bench_engine fib_engines[BENCH_MAX_ENGINES] = {
 	{ "serial", BENCH_PLAIN, fib_serial },
 	{ "kws", BENCH_KWS, fib_kws, sizeof(struct fib_task) },
 	{ "kws-1", BENCH_KWS_SOLO, fib_kws, sizeof(struct fib_task) },
+	{ "kws-plain", BENCH_KWS, fib_kws_plain, sizeof(struct fib_task) },
 	{ "kws-frames", BENCH_KWS, tree_frames, sizeof(struct tree_frame) },
 	{ "wq-unbound", BENCH_WQ_UNBOUND, fib_wq, sizeof(struct tree_work) },
 	{ "wq-local", BENCH_WQ_LOCAL, fib_wq, sizeof(struct tree_work) },

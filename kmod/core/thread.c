@@ -33,8 +33,6 @@ struct kws_worker *kws_worker_alloc(struct kws_station *station, unsigned int sl
 	worker->pool = pool;
 	worker->station = station;
 	worker->ctx.slot = slot;
-	kws_deque_init(&worker->ctx.forks, KWS_DEQUE_SLOTS);
-	kws_deque_init(&worker->spawns, KWS_DEQUE_SLOTS);
 	prandom_seed_state(&worker->random, get_random_u64());
 	rcuwait_init(&worker->wait);
 	raw_spin_lock_init(&worker->lock);

@@ -16,14 +16,6 @@ struct kws_deque_view {
 	void *tag;
 };
 
-/* @capacity is a power of two up to KWS_DEQUE_SLOTS. */
-static inline void kws_deque_init(struct kws_deque *deque, unsigned long capacity)
-{
-	deque->top = 0;
-	deque->bottom = 0;
-	deque->mask = capacity - 1;
-}
-
 /* Return: false if the deque looks empty. */
 static inline bool kws_deque_peek(struct kws_deque *deque, struct kws_deque_view *view)
 {
@@ -38,7 +30,7 @@ static inline bool kws_deque_peek(struct kws_deque *deque, struct kws_deque_view
 	/* PUBLISH: pairs with the release of bottom in kws_deque_push(). */
 	if ((long)(smp_load_acquire(&deque->bottom) - view->top) <= 0)
 		return false;
-	slot = &deque->slots[view->top & deque->mask];
+	slot = &deque->slots[view->top & KWS_DEQUE_MASK];
 	view->item = READ_ONCE(slot->item);
 	view->tag = READ_ONCE(slot->tag);
 	return true;

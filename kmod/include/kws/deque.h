@@ -30,16 +30,20 @@
 #include <linux/types.h>
 
 #define KWS_DEQUE_SLOTS 256
+/* The deque's own tests shrink it. */
+#ifndef KWS_DEQUE_MASK
+#define KWS_DEQUE_MASK (KWS_DEQUE_SLOTS - 1)
+#endif
 
 struct kws_deque_slot {
 	void *item;
 	void *tag;	/* lets a thief choose without touching the item */
 };
 
+/* All zero is an empty deque. */
 struct kws_deque {
 	unsigned long top ____cacheline_aligned_in_smp;		/* changed only by CAS */
 	unsigned long bottom ____cacheline_aligned_in_smp;	/* written by the owner */
-	unsigned long mask;					/* capacity - 1; constant */
 	struct kws_deque_slot slots[KWS_DEQUE_SLOTS];		/* written by the owner */
 };
 
@@ -54,12 +58,12 @@ static __always_inline long kws_deque_size(const struct kws_deque *deque)
  * thieves have had them all and it too.
  *
  * There is no test for room, which saves the fast path a branch: a push that
- * returns the mask has filled the deque, and a pop or a steal must come next.
+ * returns KWS_DEQUE_MASK has filled the deque, and a pop or a steal must come next.
  */
 static __always_inline long kws_deque_push(struct kws_deque *deque, void *item, void *tag)
 {
 	unsigned long bottom = deque->bottom;
-	struct kws_deque_slot *slot = &deque->slots[bottom & deque->mask];
+	struct kws_deque_slot *slot = &deque->slots[bottom & KWS_DEQUE_MASK];
 
 	WRITE_ONCE(slot->item, item);
 	WRITE_ONCE(slot->tag, tag);
@@ -69,16 +73,16 @@ static __always_inline long kws_deque_push(struct kws_deque *deque, void *item, 
 	return (long)(bottom - smp_load_acquire(&deque->top));
 }
 
-/* Does a push of a full-size deque need attention, as it was empty or is now full? */
+/* Does a push need attention, because the deque was empty or is now full? */
 static __always_inline bool kws_deque_at_edge(long older)
 {
-	return (unsigned long)(older - 1) >= KWS_DEQUE_SLOTS - 2;
+	return (unsigned long)(older - 1) >= KWS_DEQUE_MASK - 1;
 }
 
 /* The slot that the next pop would take. Stale if the deque is empty. */
 static __always_inline struct kws_deque_slot *kws_deque_newest(struct kws_deque *deque)
 {
-	return &deque->slots[(deque->bottom - 1) & deque->mask];
+	return &deque->slots[(deque->bottom - 1) & KWS_DEQUE_MASK];
 }
 
 /* Return: whether the owner got the newest element back. */
