@@ -35,7 +35,7 @@ static bool release_first(struct kws_queue *queue, ktime_t now)
 	}
 	raw_spin_unlock(&queue->lock);
 	if (job)
-		kws_job_release(job, false);
+		kws_job_release(job);
 	local_irq_restore(flags);
 	return job;
 }
@@ -90,7 +90,7 @@ int kws_submit_delayed(struct kws_queue *queue, struct kws_job *job, ktime_t del
 	if (err)
 		kws_queue_free_room(queue);
 	else if (delay <= 0)
-		kws_job_release(job, false);
+		kws_job_release(job);
 	local_irq_restore(flags);
 	return err;
 }

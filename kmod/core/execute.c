@@ -48,7 +48,7 @@ static __always_inline void leave(struct kws_worker *worker, const struct visit 
  * Return the worker's credit. Return: whether the job is over and the caller
  * must finish it. Otherwise the job may be gone.
  */
-static bool settle(struct kws_worker *worker, struct kws_job *job)
+static __always_inline bool settle(struct kws_worker *worker, struct kws_job *job)
 {
 	struct kws_ctx *runner = job->runner;
 

@@ -94,8 +94,8 @@ bool kws_job_defer(struct kws_job *job)
 	else
 		atomic_andnot(KWS_JOB_CALLED, &job->state);
 	deferred = set_while(job, KWS_JOB_DEFERRED, KWS_JOB_RUNNING | KWS_JOB_CALLED);
-	if (deferred)
-		kws_gate_reserve(job);
+	if (deferred && job->pending_queue->max_active)
+		kws_gate_hold(job, false);
 	raw_spin_unlock(&bucket->lock);
 	return deferred;
 }
@@ -129,16 +129,8 @@ static void call_back(struct kws_job *job, kws_done_fn done, int error)
 
 static void finish_plain(struct kws_job *job)
 {
-	const int attention = KWS_JOB_WATCHED | KWS_JOB_DEFERRED;
-	int state = atomic_read(&job->state);
-	struct kws_bucket *bucket;
+	struct kws_bucket *bucket = kws_bucket_of(job);
 
-	/* Pairs with the acquire in set_while(). */
-	while (likely(!(state & attention)))
-		if (atomic_try_cmpxchg(&job->state, &state, state & ~KWS_JOB_RUNNING))
-			return;
-
-	bucket = kws_bucket_of(job);
 	raw_spin_lock_irq(&bucket->lock);
 	pass_on(job, KWS_JOB_RUNNING | KWS_JOB_WATCHED);
 	kws_bucket_wake(bucket, job);
@@ -171,10 +163,8 @@ static void finish_with_callback(struct kws_job *job)
 	raw_spin_unlock_irq(&bucket->lock);
 }
 
-/* The last task of the run has returned. The caller still has to leave the gate and the epoch. */
-void kws_job_finish(struct kws_job *job)
+void kws_job_finish_locking(struct kws_job *job)
 {
-	kws_debug_job_idle(kws_running_key(job));
 	if (job->done)
 		finish_with_callback(job);
 	else

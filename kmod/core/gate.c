@@ -30,29 +30,16 @@ static bool admit_next(struct kws_queue *queue, bool caller_sleeps)
 	return false;
 }
 
-static void hold(struct kws_queue *queue, struct kws_job *job, bool caller_sleeps)
+/* Put a run in line. It is in transit, or deferred with its bucket locked. */
+void kws_gate_hold(struct kws_job *job, bool caller_sleeps)
 {
+	struct kws_queue *queue = job->pending_queue;
+
 	raw_spin_lock(&queue->lock);
 	list_add_tail(&job->link, &queue->held);
 	kws_job_set_place(job, queue, KWS_PLACE_GATE);
 	admit_next(queue, caller_sleeps);
 	raw_spin_unlock(&queue->lock);
-}
-
-/* Take over a run in transit. */
-void kws_gate_admit(struct kws_job *job, bool caller_sleeps)
-{
-	if (job->pending_queue->max_active)
-		hold(job->pending_queue, job, caller_sleeps);
-	else
-		kws_job_post(job, caller_sleeps);
-}
-
-/* A deferred run keeps its place in the order. Its bucket is locked. */
-void kws_gate_reserve(struct kws_job *job)
-{
-	if (job->pending_queue->max_active)
-		hold(job->pending_queue, job, false);
 }
 
 /* @job is no longer deferred. If @queue has a gate, it may be through, and gone, already. */
@@ -67,13 +54,10 @@ void kws_gate_resume(struct kws_queue *queue, struct kws_job *job)
 	raw_spin_unlock(&queue->lock);
 }
 
-/* A run that went through the gate has ended, or was cancelled. */
-void kws_gate_leave(struct kws_queue *queue)
+void kws_gate_leave_locking(struct kws_queue *queue)
 {
 	unsigned long flags;
 
-	if (!queue->max_active)
-		return;
 	raw_spin_lock_irqsave(&queue->lock, flags);
 	queue->active--;
 	admit_next(queue, false);

@@ -6,7 +6,7 @@
 #include <linux/cache.h>
 #include <linux/spinlock.h>
 
-#include <kws/types.h>
+#include "job.h"
 
 /*
  * Submitters and workers have a list and a lock each, and meet only when the
@@ -22,20 +22,93 @@ struct kws_inbox {
 	unsigned long taken;		/* out_lock */
 };
 
+/*
+ * Interrupts are off already, and most kernels make raw_spin_lock() a call that
+ * costs more than these critical sections. Kernels that check locks get the call.
+ */
+static __always_inline void kws_inbox_lock(raw_spinlock_t *lock) __acquires(lock)
+{
+#if defined(CONFIG_SMP) && !defined(CONFIG_DEBUG_SPINLOCK)
+	do_raw_spin_lock(lock);
+#else
+	raw_spin_lock(lock);
+#endif
+}
+
+static __always_inline void kws_inbox_unlock(raw_spinlock_t *lock) __releases(lock)
+{
+#if defined(CONFIG_SMP) && !defined(CONFIG_DEBUG_SPINLOCK)
+	do_raw_spin_unlock(lock);
+#else
+	raw_spin_unlock(lock);
+#endif
+}
+
 /* Lockless. Never misses a job that was in the inbox throughout the call. */
-static inline bool kws_inbox_busy(const struct kws_inbox *inbox)
+static __always_inline bool kws_inbox_busy(const struct kws_inbox *inbox)
 {
 	/* Try the workers' own cache line first. */
 	if (!list_empty(&inbox->ready) || !list_empty(&inbox->incoming))
 		return true;
-	/* Pairs with the smp_wmb() in refill(): a job that has left incoming is in ready. */
+	/* Pairs with the smp_wmb() in kws_inbox_refill(): a job that has left incoming is in ready. */
 	smp_rmb();
 	return !list_empty(&inbox->ready);
 }
 
+/* Lockless, and only a hint: would the next take have to go to the submitters' list? */
+static __always_inline bool kws_inbox_needs_refill(const struct kws_inbox *inbox)
+{
+	return list_empty(&inbox->ready) && !list_empty(&inbox->incoming);
+}
+
+/*
+ * Interrupts are off. Return: whether the caller must tell the pool. If incoming
+ * held a job already, whoever added that one does so.
+ */
+static __always_inline bool kws_inbox_push(struct kws_inbox *inbox, struct kws_job *job)
+{
+	bool first;
+
+	kws_inbox_lock(&inbox->in_lock);
+	if (inbox->tally)
+		atomic_inc(inbox->tally);
+	first = list_empty(&inbox->incoming);
+	list_add_tail(&job->link, &inbox->incoming);
+	kws_job_set_place(job, inbox, KWS_PLACE_INBOX);
+	kws_inbox_unlock(&inbox->in_lock);
+	return first;
+}
+
 void kws_inbox_init(struct kws_inbox *inbox, atomic_t *tally);
-bool kws_inbox_push(struct kws_inbox *inbox, struct kws_job *job);
-struct kws_job *kws_inbox_take(struct kws_inbox *inbox);
+void kws_inbox_refill(struct kws_inbox *inbox);
 bool kws_inbox_remove(struct kws_inbox *inbox, struct kws_job *job);
+
+static __always_inline void kws_inbox_unlink(struct kws_inbox *inbox, struct kws_job *job)
+{
+	list_del(&job->link);
+	kws_job_clear_place(job);
+	if (inbox->tally)
+		atomic_dec(inbox->tally);
+}
+
+/* Return: the oldest job, now marked as running; or NULL. */
+static __always_inline struct kws_job *kws_inbox_take(struct kws_inbox *inbox)
+{
+	struct kws_job *job;
+
+	local_irq_disable();
+	kws_inbox_lock(&inbox->out_lock);
+	if (list_empty(&inbox->ready))
+		kws_inbox_refill(inbox);
+	job = list_first_entry_or_null(&inbox->ready, struct kws_job, link);
+	if (job) {
+		kws_inbox_unlink(inbox, job);
+		WRITE_ONCE(inbox->taken, inbox->taken + 1);
+		kws_job_start(job);
+	}
+	kws_inbox_unlock(&inbox->out_lock);
+	local_irq_enable();
+	return job;
+}
 
 #endif

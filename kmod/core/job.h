@@ -101,15 +101,44 @@ static inline void kws_debug_job_init(struct kws_job *job) {}
 #define kws_pending_key(job) (&(job)->pending_epoch)
 #define kws_running_key(job) (&(job)->epoch)
 
+/* Set up the fields of a new run. */
+static __always_inline void kws_job_begin(struct kws_job *job, struct kws_epoch *epoch, u8 scope)
+{
+	kws_debug_job_busy(kws_running_key(job));
+	job->epoch = epoch;
+	job->scope = scope;
+	job->outer = NULL;
+	job->runner = NULL;
+	WRITE_ONCE(job->error, 0);
+	atomic_long_set(&job->live, 1);
+}
+
+/* Turn a run in transit into the run in progress. */
+static __always_inline void kws_job_start(struct kws_job *job)
+{
+	kws_job_begin(job, job->pending_epoch, job->pending_scope);
+	kws_debug_job_idle(kws_pending_key(job));
+	/* Pairs with kws_job_claim(), whose winner may overwrite the pending fields. */
+	atomic_add_return(KWS_JOB_RUNNING - KWS_JOB_PENDING, &job->state);
+}
+
+void kws_job_finish_locking(struct kws_job *job);
+
+/* The last task of the run has returned. The caller still has to leave the gate and the epoch. */
+static __always_inline void kws_job_finish(struct kws_job *job)
+{
+	kws_debug_job_idle(kws_running_key(job));
+	/* Pairs with the acquire in set_while(). Any other flag asks for the bucket lock. */
+	if (job->done || atomic_cmpxchg(&job->state, KWS_JOB_RUNNING, 0) != KWS_JOB_RUNNING)
+		kws_job_finish_locking(job);
+}
+
 /* submit.c */
-u8 kws_job_scope(const struct kws_queue *queue);
 int kws_job_claim(struct kws_queue *queue, struct kws_job *job);
-void kws_job_release(struct kws_job *job, bool caller_sleeps);
+void kws_job_release(struct kws_job *job);
 void kws_job_post(struct kws_job *job, bool caller_sleeps);
 int kws_job_submit(struct kws_queue *queue, struct kws_job *job, bool caller_sleeps);
 int kws_job_reserve(struct kws_queue *queue, struct kws_job *job);
-void kws_job_begin(struct kws_job *job, struct kws_epoch *epoch, u8 scope);
-void kws_job_start(struct kws_job *job);
 
 /* finish.c */
 void kws_buckets_init(void);
@@ -118,7 +147,6 @@ struct kws_callback *kws_bucket_callback(struct kws_bucket *bucket, struct kws_j
 void kws_bucket_wake(struct kws_bucket *bucket, const struct kws_job *job);
 bool kws_job_watch(struct kws_job *job);
 bool kws_job_defer(struct kws_job *job);
-void kws_job_finish(struct kws_job *job);
 void kws_job_might_wait(struct kws_job *job);
 
 #endif

@@ -59,7 +59,7 @@ struct kws_station *kws_station_create(struct kws_pool *pool, unsigned int cpu)
 	smp_store_release(&pool->stations[index], station);
 	/* Pairs with kws_nr_stations(). */
 	smp_store_release(&pool->nr_stations, index + 1);
-	/* Pairs with the READ_ONCE() in kws_pool_station(). */
+	/* Pairs with the READ_ONCE() in kws_serving_station(). */
 	smp_store_release(&pool->by_cpu[cpu], station);
 	wake_up_process(station->primary->task);
 	return station;
@@ -72,8 +72,7 @@ err_free:
 }
 
 /* Return: a serving station, on @node if there is one. @seed spreads the choice. */
-static noinline struct kws_station *station_on_node(struct kws_pool *pool, int node,
-						    unsigned int seed)
+static struct kws_station *station_on_node(struct kws_pool *pool, int node, unsigned int seed)
 {
 	unsigned int count = kws_nr_stations(pool), i;
 	struct kws_station *best = NULL;
@@ -91,17 +90,13 @@ static noinline struct kws_station *station_on_node(struct kws_pool *pool, int n
 	return best ?: pool->stations[0];
 }
 
-/* Return: the station where work with the hint @near should start. Any context. */
-struct kws_station *kws_pool_station(struct kws_pool *pool, kws_near_t near)
+struct kws_station *kws_pool_station_slow(struct kws_pool *pool, kws_near_t near)
 {
 	unsigned int cpu = near > 0 ? near - 1 : raw_smp_processor_id();
-	struct kws_station *station = READ_ONCE(pool->by_cpu[cpu]);
 
 	if (near < 0 && -1 - near != cpu_to_node(cpu))
 		return station_on_node(pool, -1 - near, cpu);
-	if (likely(station && READ_ONCE(station->serving)))
-		return station;
-	return station_on_node(pool, cpu_to_node(cpu), cpu);
+	return kws_serving_station(pool, cpu) ?: station_on_node(pool, cpu_to_node(cpu), cpu);
 }
 
 static void free_pool(struct kws_pool *pool)

@@ -139,7 +139,23 @@ static inline struct kws_station *kws_station_at(const struct kws_pool *pool, un
 
 /* pool.c */
 struct kws_station *kws_station_create(struct kws_pool *pool, unsigned int cpu);
-struct kws_station *kws_pool_station(struct kws_pool *pool, kws_near_t near);
+struct kws_station *kws_pool_station_slow(struct kws_pool *pool, kws_near_t near);
+
+static __always_inline struct kws_station *kws_serving_station(const struct kws_pool *pool,
+							       unsigned int cpu)
+{
+	struct kws_station *station = READ_ONCE(pool->by_cpu[cpu]);
+
+	return station && READ_ONCE(station->serving) ? station : NULL;
+}
+
+/* Return: the station where work with the hint @near should start. Any context. */
+static __always_inline struct kws_station *kws_pool_station(struct kws_pool *pool, kws_near_t near)
+{
+	struct kws_station *here = near ? NULL : kws_serving_station(pool, raw_smp_processor_id());
+
+	return here ?: kws_pool_station_slow(pool, near);
+}
 
 /* idle.c */
 void kws_notify(struct kws_station *station, bool cpu_taken);

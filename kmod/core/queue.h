@@ -11,6 +11,8 @@
 #include <kws/pool.h>
 #include <kws/queue.h>
 
+#include "job.h"
+
 /*
  * The runs submitted from one CPU between two flushes. Each subtracts one from
  * the balance as it ends, and the flush that closes the epoch adds how many
@@ -69,7 +71,20 @@ struct kws_queue {
 
 extern struct kws_queue *kws_default_queue;
 
-static inline struct kws_epoch *kws_epoch_enter(struct kws_queue *queue)
+/* The allocation scope that the caller passes on to a job on @queue. */
+static __always_inline u8 kws_queue_scope(const struct kws_queue *queue)
+{
+	unsigned int flags = current->flags & (PF_MEMALLOC_NOIO | PF_MEMALLOC_NOFS);
+
+	if (unlikely(flags) && !in_task())
+		flags = 0;
+	if (queue->flags & KWS_QUEUE_RECLAIM)
+		flags |= PF_MEMALLOC_NOIO;
+	return (flags & PF_MEMALLOC_NOIO ? KWS_SCOPE_NOIO : 0) |
+	       (flags & PF_MEMALLOC_NOFS ? KWS_SCOPE_NOFS : 0);
+}
+
+static __always_inline struct kws_epoch *kws_epoch_enter(struct kws_queue *queue)
 {
 	/* Any lane would be correct, so migrating here is harmless. */
 	struct kws_lane *lane = raw_cpu_ptr(queue->lanes);
@@ -78,7 +93,7 @@ static inline struct kws_epoch *kws_epoch_enter(struct kws_queue *queue)
 }
 
 /* The queue may be destroyed as soon as this is called. */
-static inline void kws_epoch_leave(struct kws_epoch *epoch)
+static __always_inline void kws_epoch_leave(struct kws_epoch *epoch)
 {
 	if (unlikely(atomic64_dec_and_test(&epoch->balance)) &&
 	    atomic_dec_and_test(&epoch->queue->flushing))
@@ -100,13 +115,19 @@ static inline void kws_queue_might_wait(struct kws_queue *queue)
 }
 
 /* gate.c */
-void kws_gate_reserve(struct kws_job *job);
 void kws_gate_resume(struct kws_queue *queue, struct kws_job *job);
-void kws_gate_admit(struct kws_job *job, bool caller_sleeps);
-void kws_gate_leave(struct kws_queue *queue);
+void kws_gate_hold(struct kws_job *job, bool caller_sleeps);
+void kws_gate_leave_locking(struct kws_queue *queue);
 bool kws_gate_remove(struct kws_queue *queue, struct kws_job *job);
 bool kws_gate_freeze(struct kws_queue *queue);
 void kws_gate_thaw(struct kws_queue *queue);
+
+/* A run that went through the gate, if there is one, has ended or was cancelled. */
+static __always_inline void kws_gate_leave(struct kws_queue *queue)
+{
+	if (unlikely(queue->max_active))
+		kws_gate_leave_locking(queue);
+}
 
 /* delay.c */
 void kws_delay_init(struct kws_queue *queue);

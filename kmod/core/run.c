@@ -21,7 +21,7 @@ static bool start_here(struct kws_queue *queue, struct kws_job *job, struct kws_
 	idle = !(state & ~KWS_JOB_WATCHED) &&
 	       atomic_try_cmpxchg(&job->state, &state, state | KWS_JOB_RUNNING);
 	if (idle) {
-		kws_job_begin(job, kws_epoch_enter(queue), kws_job_scope(queue));
+		kws_job_begin(job, kws_epoch_enter(queue), kws_queue_scope(queue));
 		job->outer = worker->ctx.job;
 		job->runner = &worker->ctx;
 	}

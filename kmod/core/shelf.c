@@ -53,7 +53,7 @@ bool kws_unshelve(struct kws_worker *worker, struct kws_work *work)
 	struct kws_task *task = NULL;
 	struct kws_chain rest = {};
 
-	if (likely(!READ_ONCE(pool->nr_shelved)))
+	if (!READ_ONCE(pool->nr_shelved))
 		return false;
 	raw_spin_lock(&pool->shelf_lock);
 	if (pool->nr_shelved)

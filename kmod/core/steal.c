@@ -2,25 +2,18 @@
 /* Taking work from other workers and stations. */
 #include "worker.h"
 
-static void count_steal(struct kws_worker *thief, const struct kws_station *from)
+static enum kws_tier tier_of(const struct kws_worker *thief, const struct kws_station *from)
 {
 	const struct kws_site *sites = thief->pool->sites;
-	const struct kws_station *home = thief->station;
-	enum kws_tier tier = KWS_TIER_CPU;
 
-	if (from != home)
-		tier = kws_tier_between(&sites[home->index], &sites[from->index]);
-	kws_count(&thief->stats.steals[tier]);
-	kws_count(&thief->stolen_from[from->index]);
+	if (from == thief->station)
+		return KWS_TIER_CPU;
+	return kws_tier_between(&sites[thief->station->index], &sites[from->index]);
 }
 
-bool kws_take_job(struct kws_inbox *inbox, struct kws_work *work)
+static void count_steal(struct kws_worker *thief, const struct kws_station *from)
 {
-	struct kws_job *job = kws_inbox_take(inbox);
-
-	if (job)
-		*work = (struct kws_work) { KWS_WORK_ROOT, job, &job->task };
-	return job;
+	kws_count_steal(thief, from, tier_of(thief, from));
 }
 
 /* Take the fork in @view. The thief's own fork deque must be empty: see join.c. */
@@ -66,8 +59,11 @@ bool kws_steal_at(struct kws_worker *thief, struct kws_station *station, unsigne
 	unsigned int cursor = 0;
 
 	if (kinds & KWS_STEAL_JOBS && kws_take_job(&station->inbox, work)) {
-		if (away)
-			count_steal(thief, station);
+		if (away) {
+			thief->haunt = station;
+			thief->haunt_tier = tier_of(thief, station);
+			kws_count_steal(thief, station, thief->haunt_tier);
+		}
 		return true;
 	}
 	while ((victim = kws_next_worker(station, &cursor)))

@@ -31,19 +31,8 @@ bool kws_near_valid(kws_near_t near)
 	return !near || (-1 - near < nr_node_ids && node_possible(-1 - near));
 }
 
-/* The allocation scope that the caller passes on to a job on @queue. */
-u8 kws_job_scope(const struct kws_queue *queue)
-{
-	unsigned int flags = in_task() ? current->flags : 0;
-
-	if (queue->flags & KWS_QUEUE_RECLAIM)
-		flags |= PF_MEMALLOC_NOIO;
-	return (flags & PF_MEMALLOC_NOIO ? KWS_SCOPE_NOIO : 0) |
-	       (flags & PF_MEMALLOC_NOFS ? KWS_SCOPE_NOFS : 0);
-}
-
 /* Make @job pending. On success it is in transit, so interrupts must be off. */
-int kws_job_claim(struct kws_queue *queue, struct kws_job *job)
+static __always_inline int claim(struct kws_queue *queue, struct kws_job *job)
 {
 	int state = atomic_read(&job->state);
 
@@ -60,12 +49,12 @@ int kws_job_claim(struct kws_queue *queue, struct kws_job *job)
 
 	kws_debug_job_busy(kws_pending_key(job));
 	job->pending_queue = queue;
-	job->pending_scope = kws_job_scope(queue);
+	job->pending_scope = kws_queue_scope(queue);
 	return 0;
 }
 
 /* Put a run in transit into an inbox. It may have ended by the time this returns. */
-void kws_job_post(struct kws_job *job, bool caller_sleeps)
+static __always_inline void post(struct kws_job *job, bool caller_sleeps)
 {
 	struct kws_queue *queue = job->pending_queue;
 	struct kws_station *station = kws_pool_station(queue->pool, job->near ?: queue->near);
@@ -81,62 +70,70 @@ void kws_job_post(struct kws_job *job, bool caller_sleeps)
 }
 
 /* A run in transit is due: from now on a flush waits for it. */
-void kws_job_release(struct kws_job *job, bool caller_sleeps)
+static __always_inline void release(struct kws_job *job, bool caller_sleeps)
 {
 	job->pending_epoch = kws_epoch_enter(job->pending_queue);
 	/* Pairs with the last write to state in kws_job_finish(): that run is behind us. */
 	if (unlikely(atomic_read_acquire(&job->state) & (KWS_JOB_RUNNING | KWS_JOB_CALLED)) &&
 	    kws_job_defer(job))
 		return;
-	kws_gate_admit(job, caller_sleeps);
+	if (unlikely(job->pending_queue->max_active))
+		kws_gate_hold(job, caller_sleeps);
+	else
+		post(job, caller_sleeps);
 }
 
 /* The caller has taken a place, if @queue is bounded. */
-int kws_job_submit(struct kws_queue *queue, struct kws_job *job, bool caller_sleeps)
+static __always_inline int submit(struct kws_queue *queue, struct kws_job *job, bool caller_sleeps)
 {
 	unsigned long flags;
 	int err;
 
 	local_irq_save(flags);
-	err = kws_job_claim(queue, job);
+	err = claim(queue, job);
 	if (err)
 		kws_queue_free_room(queue);
 	else
-		kws_job_release(job, caller_sleeps);
+		release(job, caller_sleeps);
 	local_irq_restore(flags);
 	return err;
 }
 
 /* Check @job's attributes, and take a place for it if @queue is bounded. */
-int kws_job_reserve(struct kws_queue *queue, struct kws_job *job)
+static __always_inline int reserve(struct kws_queue *queue, struct kws_job *job)
 {
 	if (unlikely(job->near) && !kws_near_valid(job->near))
 		return -EINVAL;
 	if (!queue->bounded || !down_trylock(&queue->room))
 		return 0;
-	/* A write, for the reason given in kws_job_claim(). */
+	/* A write, for the reason given in claim(). */
 	return atomic_fetch_or(0, &job->state) & KWS_JOB_PENDING ? -EALREADY : -EAGAIN;
 }
 
-/* Set up the fields of a new run. */
-void kws_job_begin(struct kws_job *job, struct kws_epoch *epoch, u8 scope)
+/* The same steps for the rarer paths, so that kws_submit() itself makes no calls for them. */
+int kws_job_reserve(struct kws_queue *queue, struct kws_job *job)
 {
-	kws_debug_job_busy(kws_running_key(job));
-	job->epoch = epoch;
-	job->scope = scope;
-	job->outer = NULL;
-	job->runner = NULL;
-	WRITE_ONCE(job->error, 0);
-	atomic_long_set(&job->live, 1);
+	return reserve(queue, job);
 }
 
-/* Turn a run in transit into the run in progress. */
-void kws_job_start(struct kws_job *job)
+int kws_job_claim(struct kws_queue *queue, struct kws_job *job)
 {
-	kws_job_begin(job, job->pending_epoch, job->pending_scope);
-	kws_debug_job_idle(kws_pending_key(job));
-	/* Pairs with kws_job_claim(), whose winner may overwrite the pending fields. */
-	atomic_add_return(KWS_JOB_RUNNING - KWS_JOB_PENDING, &job->state);
+	return claim(queue, job);
+}
+
+void kws_job_release(struct kws_job *job)
+{
+	release(job, false);
+}
+
+void kws_job_post(struct kws_job *job, bool caller_sleeps)
+{
+	post(job, caller_sleeps);
+}
+
+int kws_job_submit(struct kws_queue *queue, struct kws_job *job, bool caller_sleeps)
+{
+	return submit(queue, job, caller_sleeps);
 }
 
 /**
@@ -156,7 +153,7 @@ void kws_job_start(struct kws_job *job)
 int kws_submit(struct kws_queue *queue, struct kws_job *job)
 {
 	queue = queue ?: kws_default_queue;
-	return kws_job_reserve(queue, job) ?: kws_job_submit(queue, job, false);
+	return reserve(queue, job) ?: submit(queue, job, false);
 }
 EXPORT_SYMBOL_GPL(kws_submit);
 

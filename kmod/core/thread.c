@@ -108,6 +108,7 @@ int kws_thread_create(struct kws_worker *worker, enum kws_role role, const char 
 	worker->task = task;
 	worker->role = role;
 	worker->retired = false;
+	worker->haunt = NULL;
 	worker->placement = pool->placement - 1;
 	return 0;
 }

@@ -7,8 +7,9 @@
 
 #define SPIN_MIN_NS	(2 * NSEC_PER_USEC)
 #define SPIN_MAX_NS	(128 * NSEC_PER_USEC)
+#define GATHER_NS	(4 * NSEC_PER_USEC)
 /* A worker with work of its own looks at other work once in this many tasks. */
-#define TURN_LENGTH	8
+#define TURN_LENGTH	16
 /* It gives way to a job that has had its start, and was shelved, once in this many. */
 #define SHELF_TURN_LENGTH 256
 
@@ -54,7 +55,7 @@ static bool take_side_job(struct kws_worker *worker, bool urgent_only, struct kw
 	struct kws_pool *pool = worker->pool;
 	unsigned int count, first, i;
 
-	if (likely(!atomic_read(&pool->side_jobs)))
+	if (!atomic_read(&pool->side_jobs))
 		return false;
 	count = kws_nr_rescuers(pool);
 	first = prandom_u32_state(&worker->random) % (count + 1);
@@ -83,12 +84,44 @@ static bool take_turn(struct kws_worker *worker, struct kws_work *work)
 	}
 }
 
-static bool find_work(struct kws_worker *worker, struct kws_work *work)
+/*
+ * Jobs are arriving about as fast as we run them. Fetching each at once would
+ * have us and the submitter fight over every cache line, so let a few gather.
+ */
+static noinline void let_jobs_gather(void)
 {
-	return take_side_job(worker, true, work) ||
+	struct kws_spin spin;
+
+	kws_spin_start(&spin, GATHER_NS);
+	while (kws_spin_more(&spin))
+		;
+}
+
+/* An inbox that had a job probably has another, so go back to it until it is empty. */
+static __always_inline bool take_from_haunt(struct kws_worker *worker, struct kws_work *work)
+{
+	if (!worker->haunt)
+		return false;
+	if (kws_inbox_needs_refill(&worker->haunt->inbox))
+		let_jobs_gather();
+	if (!kws_take_job(&worker->haunt->inbox, work)) {
+		worker->haunt = NULL;
+		return false;
+	}
+	kws_count_steal(worker, worker->haunt, worker->haunt_tier);
+	return true;
+}
+
+static __always_inline bool find_work(struct kws_worker *worker, struct kws_work *work)
+{
+	bool side_jobs = atomic_read(&worker->pool->side_jobs);
+
+	return (unlikely(side_jobs) && take_side_job(worker, true, work)) ||
 	       (!(++worker->turn % TURN_LENGTH) && take_turn(worker, work)) ||
-	       kws_take_job(&worker->station->inbox, work) || take_side_job(worker, false, work) ||
-	       kws_unshelve(worker, work) || kws_steal(worker, KWS_STEAL_ANY, NULL, work);
+	       kws_take_job(&worker->station->inbox, work) ||
+	       (unlikely(side_jobs) && take_side_job(worker, false, work)) ||
+	       (READ_ONCE(worker->pool->nr_shelved) && kws_unshelve(worker, work)) ||
+	       take_from_haunt(worker, work) || kws_steal(worker, KWS_STEAL_ANY, NULL, work);
 }
 
 /* Spinning pays if work tends to arrive sooner than a sleep and a wake-up would take. */
@@ -100,32 +133,23 @@ static void adapt_spin(struct kws_worker *worker, u64 idle_since)
 				  SPIN_MIN_NS, SPIN_MAX_NS);
 }
 
-static bool search(struct kws_worker *worker, struct kws_work *work)
+/* Spin, and then sleep, until there is work. Return: false if the thread should end. */
+static noinline bool wait_for_work(struct kws_worker *worker, struct kws_work *work)
 {
+	u64 idle_since = local_clock();
 	struct kws_spin spin;
 
 	kws_search_begin(worker);
 	kws_spin_start(&spin, worker->spin_ns);
-	while (!is_surplus(worker) && kws_spin_more(&spin))
-		if (find_work(worker, work))
-			return true;
-	return false;
-}
-
-/* Return: false if the thread should end. */
-static bool wait_for_work(struct kws_worker *worker, struct kws_work *work)
-{
-	u64 idle_since = local_clock();
-
-	while (!search(worker, work)) {
+	do {
+		if (!is_surplus(worker) && kws_spin_more(&spin))
+			continue;
 		if (!kws_park(worker))
 			return false;
 		kws_worker_place(worker);
-		if (need_resched())
-			cond_resched();
-		if (!is_surplus(worker) && find_work(worker, work))
-			break;
-	}
+		cond_resched();
+		kws_spin_start(&spin, worker->spin_ns);
+	} while (is_surplus(worker) || !find_work(worker, work));
 	adapt_spin(worker, idle_since);
 	return true;
 }

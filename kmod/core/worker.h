@@ -34,6 +34,8 @@ struct kws_worker {
 	long slack;				/* O: stack that helping may still use */
 	bool busy;				/* O+: sleeping now would idle the CPU */
 	unsigned int turn;			/* O: drives the rotating checks */
+	struct kws_station *haunt;		/* O: whose inbox it last stole from */
+	enum kws_tier haunt_tier;		/* O */
 	unsigned int placement;			/* O: the pool's, when last pinned */
 	u32 spin_ns;				/* O */
 	struct rnd_state random;		/* O */
@@ -124,6 +126,22 @@ static inline bool kws_spawn_work(struct kws_task *task, struct kws_work *work)
 	return task;
 }
 
+static __always_inline bool kws_take_job(struct kws_inbox *inbox, struct kws_work *work)
+{
+	struct kws_job *job = kws_inbox_busy(inbox) ? kws_inbox_take(inbox) : NULL;
+
+	if (job)
+		*work = (struct kws_work) { KWS_WORK_ROOT, job, &job->task };
+	return job;
+}
+
+static __always_inline void kws_count_steal(struct kws_worker *thief, const struct kws_station *from,
+					    enum kws_tier tier)
+{
+	kws_count(&thief->stats.steals[tier]);
+	kws_count(&thief->stolen_from[from->index]);
+}
+
 /* Return: @station's next worker, or NULL. *@cursor starts at 0. Needs no lock. */
 static inline struct kws_worker *kws_next_worker(const struct kws_station *station,
 						 unsigned int *cursor)
@@ -190,7 +208,6 @@ bool kws_unshelve_one(struct kws_pool *pool, struct kws_job *job, struct kws_wor
 #define KWS_STEAL_SPAWNS	BIT(1)
 #define KWS_STEAL_FORKS		BIT(2)
 #define KWS_STEAL_ANY		(KWS_STEAL_JOBS | KWS_STEAL_SPAWNS | KWS_STEAL_FORKS)
-bool kws_take_job(struct kws_inbox *inbox, struct kws_work *work);
 bool kws_steal_at(struct kws_worker *thief, struct kws_station *station, unsigned int kinds,
 		  const struct kws_job *job, struct kws_work *work);
 bool kws_steal(struct kws_worker *thief, unsigned int kinds, const struct kws_job *job,

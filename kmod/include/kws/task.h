@@ -3,6 +3,7 @@
 #ifndef KWS_TASK_H
 #define KWS_TASK_H
 
+#include <linux/preempt.h>
 #include <linux/sched.h>
 
 #include <kws/deque.h>
@@ -75,8 +76,7 @@ static __always_inline int __kws_run_checked(struct kws_ctx *ctx, struct kws_tas
 {
 	/* One branch for all three. The difference is negative if the stack is short. */
 	unsigned long trouble = (__kws_stack_pointer() - ctx->stack_limit) >> (BITS_PER_LONG - 1) |
-				(unsigned int)READ_ONCE(ctx->job->error) |
-				(read_thread_flags() & _TIF_NEED_RESCHED);
+				(unsigned int)READ_ONCE(ctx->job->error) | should_resched(0);
 
 	if (unlikely(trouble)) {
 		int err = __kws_check(ctx);
