@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/prefetch.h>
+
 #include "inbox.h"
 
 void kws_inbox_init(struct kws_inbox *inbox, atomic_t *tally)
@@ -19,6 +21,42 @@ void kws_inbox_refill(struct kws_inbox *inbox)
 	smp_wmb();
 	INIT_LIST_HEAD(&inbox->incoming);
 	kws_inbox_unlock(&inbox->in_lock);
+}
+
+/*
+ * Move up to @most of the oldest jobs to @to. They are out of sight on the way,
+ * so the caller must tell the pool. Neither inbox has a tally.
+ *
+ * Return: how many were moved.
+ */
+unsigned int kws_inbox_move(struct kws_inbox *from, struct kws_inbox *to, unsigned int most)
+{
+	unsigned int count = 0;
+	struct kws_job *job;
+	LIST_HEAD(batch);
+
+	local_irq_disable();
+	kws_inbox_lock(&from->out_lock);
+	if (list_empty(&from->ready))
+		kws_inbox_refill(from);
+	list_for_each_entry(job, &from->ready, link) {
+		if (count == most)
+			break;
+		count++;
+		kws_job_clear_place(job);
+		prefetchw(&job->state);
+		prefetchw(&job->live);
+	}
+	list_cut_before(&batch, &from->ready, &job->link);
+	kws_inbox_unlock(&from->out_lock);
+
+	kws_inbox_lock(&to->out_lock);
+	list_for_each_entry(job, &batch, link)
+		kws_job_set_place(job, to, KWS_PLACE_INBOX);
+	list_splice_tail(&batch, &to->ready);
+	kws_inbox_unlock(&to->out_lock);
+	local_irq_enable();
+	return count;
 }
 
 /* Interrupts are off. Return: false if @job is not in @inbox. */

@@ -18,7 +18,7 @@ struct kws_inbox {
 	atomic_t *tally;		/* constant; if set, counts the jobs in here */
 
 	raw_spinlock_t out_lock ____cacheline_aligned_in_smp;
-	struct list_head ready;		/* out_lock; older than all of incoming */
+	struct list_head ready;		/* out_lock; taken before any of incoming */
 	unsigned long taken;		/* out_lock */
 };
 
@@ -55,12 +55,6 @@ static __always_inline bool kws_inbox_busy(const struct kws_inbox *inbox)
 	return !list_empty(&inbox->ready);
 }
 
-/* Lockless, and only a hint: would the next take have to go to the submitters' list? */
-static __always_inline bool kws_inbox_needs_refill(const struct kws_inbox *inbox)
-{
-	return list_empty(&inbox->ready) && !list_empty(&inbox->incoming);
-}
-
 /*
  * Interrupts are off. Return: whether the caller must tell the pool. If incoming
  * held a job already, whoever added that one does so.
@@ -81,6 +75,7 @@ static __always_inline bool kws_inbox_push(struct kws_inbox *inbox, struct kws_j
 
 void kws_inbox_init(struct kws_inbox *inbox, atomic_t *tally);
 void kws_inbox_refill(struct kws_inbox *inbox);
+unsigned int kws_inbox_move(struct kws_inbox *from, struct kws_inbox *to, unsigned int most);
 bool kws_inbox_remove(struct kws_inbox *inbox, struct kws_job *job);
 
 static __always_inline void kws_inbox_unlink(struct kws_inbox *inbox, struct kws_job *job)

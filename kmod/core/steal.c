@@ -2,18 +2,42 @@
 /* Taking work from other workers and stations. */
 #include "worker.h"
 
-static enum kws_tier tier_of(const struct kws_worker *thief, const struct kws_station *from)
+#define BATCH 32
+
+static void count_steals(struct kws_worker *thief, const struct kws_station *from,
+			 unsigned int count)
 {
 	const struct kws_site *sites = thief->pool->sites;
+	const struct kws_station *home = thief->station;
+	enum kws_tier tier = KWS_TIER_CPU;
 
-	if (from == thief->station)
-		return KWS_TIER_CPU;
-	return kws_tier_between(&sites[thief->station->index], &sites[from->index]);
+	if (from != home)
+		tier = kws_tier_between(&sites[home->index], &sites[from->index]);
+	WRITE_ONCE(thief->stats.steals[tier], thief->stats.steals[tier] + count);
+	WRITE_ONCE(thief->stolen_from[from->index], thief->stolen_from[from->index] + count);
 }
 
-static void count_steal(struct kws_worker *thief, const struct kws_station *from)
+/*
+ * An inbox that had a job probably has more. Move a batch of them to our own,
+ * where others can still steal them, or we would fight for its lock over each.
+ */
+bool kws_steal_batch(struct kws_worker *thief, struct kws_work *work)
 {
-	kws_count_steal(thief, from, tier_of(thief, from));
+	struct kws_station *from = thief->haunt, *home = thief->station;
+	unsigned int count = 0;
+	bool found;
+
+	if (from && kws_inbox_busy(&from->inbox))
+		count = kws_inbox_move(&from->inbox, &home->inbox, BATCH);
+	if (!count) {
+		thief->haunt = NULL;
+		return false;
+	}
+	count_steals(thief, from, count);
+	found = kws_take_job(&home->inbox, work);
+	if (kws_inbox_busy(&home->inbox))
+		kws_notify(home, true);
+	return found;
 }
 
 /* Take the fork in @view. The thief's own fork deque must be empty: see join.c. */
@@ -31,7 +55,7 @@ bool kws_steal_fork(struct kws_worker *thief, struct kws_worker *victim,
 	if (!won)
 		return false;
 	*work = (struct kws_work) { KWS_WORK_FORK, view->tag, view->item, victim };
-	count_steal(thief, READ_ONCE(victim->station));
+	count_steals(thief, READ_ONCE(victim->station), 1);
 	return true;
 }
 
@@ -43,7 +67,7 @@ static bool steal_task(struct kws_worker *thief, struct kws_worker *victim, unsi
 	/* A spawn first: nobody is going to wait for that one in particular. */
 	if (kinds & KWS_STEAL_SPAWNS && kws_has_spawns(victim) &&
 	    kws_spawn_work(kws_spawn_steal(victim, job), work)) {
-		count_steal(thief, READ_ONCE(victim->station));
+		count_steals(thief, READ_ONCE(victim->station), 1);
 		return true;
 	}
 	return kinds & KWS_STEAL_FORKS && kws_deque_peek(&victim->ctx.forks, &view) &&
@@ -61,8 +85,7 @@ bool kws_steal_at(struct kws_worker *thief, struct kws_station *station, unsigne
 	if (kinds & KWS_STEAL_JOBS && kws_take_job(&station->inbox, work)) {
 		if (away) {
 			thief->haunt = station;
-			thief->haunt_tier = tier_of(thief, station);
-			kws_count_steal(thief, station, thief->haunt_tier);
+			count_steals(thief, station, 1);
 		}
 		return true;
 	}

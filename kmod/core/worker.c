@@ -7,7 +7,6 @@
 
 #define SPIN_MIN_NS	(2 * NSEC_PER_USEC)
 #define SPIN_MAX_NS	(128 * NSEC_PER_USEC)
-#define GATHER_NS	(4 * NSEC_PER_USEC)
 /* A worker with work of its own looks at other work once in this many tasks. */
 #define TURN_LENGTH	16
 /* It gives way to a job that has had its start, and was shelved, once in this many. */
@@ -84,34 +83,6 @@ static bool take_turn(struct kws_worker *worker, struct kws_work *work)
 	}
 }
 
-/*
- * Jobs are arriving about as fast as we run them. Fetching each at once would
- * have us and the submitter fight over every cache line, so let a few gather.
- */
-static noinline void let_jobs_gather(void)
-{
-	struct kws_spin spin;
-
-	kws_spin_start(&spin, GATHER_NS);
-	while (kws_spin_more(&spin))
-		;
-}
-
-/* An inbox that had a job probably has another, so go back to it until it is empty. */
-static __always_inline bool take_from_haunt(struct kws_worker *worker, struct kws_work *work)
-{
-	if (!worker->haunt)
-		return false;
-	if (kws_inbox_needs_refill(&worker->haunt->inbox))
-		let_jobs_gather();
-	if (!kws_take_job(&worker->haunt->inbox, work)) {
-		worker->haunt = NULL;
-		return false;
-	}
-	kws_count_steal(worker, worker->haunt, worker->haunt_tier);
-	return true;
-}
-
 static __always_inline bool find_work(struct kws_worker *worker, struct kws_work *work)
 {
 	bool side_jobs = atomic_read(&worker->pool->side_jobs);
@@ -121,7 +92,7 @@ static __always_inline bool find_work(struct kws_worker *worker, struct kws_work
 	       kws_take_job(&worker->station->inbox, work) ||
 	       (unlikely(side_jobs) && take_side_job(worker, false, work)) ||
 	       (READ_ONCE(worker->pool->nr_shelved) && kws_unshelve(worker, work)) ||
-	       take_from_haunt(worker, work) || kws_steal(worker, KWS_STEAL_ANY, NULL, work);
+	       kws_steal_batch(worker, work) || kws_steal(worker, KWS_STEAL_ANY, NULL, work);
 }
 
 /* Spinning pays if work tends to arrive sooner than a sleep and a wake-up would take. */

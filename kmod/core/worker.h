@@ -35,7 +35,6 @@ struct kws_worker {
 	bool busy;				/* O+: sleeping now would idle the CPU */
 	unsigned int turn;			/* O: drives the rotating checks */
 	struct kws_station *haunt;		/* O: whose inbox it last stole from */
-	enum kws_tier haunt_tier;		/* O */
 	unsigned int placement;			/* O: the pool's, when last pinned */
 	u32 spin_ns;				/* O */
 	struct rnd_state random;		/* O */
@@ -135,13 +134,6 @@ static __always_inline bool kws_take_job(struct kws_inbox *inbox, struct kws_wor
 	return job;
 }
 
-static __always_inline void kws_count_steal(struct kws_worker *thief, const struct kws_station *from,
-					    enum kws_tier tier)
-{
-	kws_count(&thief->stats.steals[tier]);
-	kws_count(&thief->stolen_from[from->index]);
-}
-
 /* Return: @station's next worker, or NULL. *@cursor starts at 0. Needs no lock. */
 static inline struct kws_worker *kws_next_worker(const struct kws_station *station,
 						 unsigned int *cursor)
@@ -212,6 +204,7 @@ bool kws_steal_at(struct kws_worker *thief, struct kws_station *station, unsigne
 		  const struct kws_job *job, struct kws_work *work);
 bool kws_steal(struct kws_worker *thief, unsigned int kinds, const struct kws_job *job,
 	       struct kws_work *work);
+bool kws_steal_batch(struct kws_worker *thief, struct kws_work *work);
 bool kws_steal_fork(struct kws_worker *thief, struct kws_worker *victim,
 		    const struct kws_deque_view *view, struct kws_work *work);
 
