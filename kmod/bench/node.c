@@ -9,18 +9,7 @@
 #include "bench.h"
 #include "node.h"
 
-/* KASAN should see every free. */
-#define STASH_SIZE	(IS_ENABLED(CONFIG_KASAN) ? 0 : 256)
-#define POLL_PERIOD	4096
-
-/* Touched by its own CPU with preemption off, or between rounds. */
-struct stash {
-	void *head;		/* linked through each node's first word */
-	int room;
-	unsigned int allocs;
-};
-
-static DEFINE_PER_CPU(struct stash, stashes);
+DEFINE_PER_CPU(struct stash, node_stashes);
 static struct kmem_cache *cache __read_mostly;
 static size_t node_size __read_mostly;
 
@@ -39,56 +28,23 @@ void node_count(long change)
 		;
 }
 
-/*
- * Returns uninitialised memory; or NULL once the round has failed, which makes
- * any tree die out. A breadth-first engine can want more than the machine has.
- */
-void *node_alloc(void)
+void *node_alloc_slow(void *node, bool poll)
 {
-	struct stash *stash;
-	bool poll;
-	void *node;
-
-	if (unlikely(READ_ONCE(bench.error)))
-		return NULL;
-	stash = get_cpu_ptr(&stashes);
-	poll = !(++stash->allocs % POLL_PERIOD);
-	node = stash->head;
-	if (likely(node)) {
-		stash->head = *(void **)node;
-		stash->room++;
-	}
-	put_cpu_ptr(&stashes);
-
-	if (unlikely(poll) && !bench_poll() && !bench_fits(0))
+	if (poll && !bench_poll() && !bench_fits(0))
 		bench_fail(-E2BIG);
-	if (unlikely(!node)) {
-		node = kmem_cache_alloc(cache, GFP_KERNEL | __GFP_NORETRY | __GFP_NOWARN);
-		if (!node) {
-			bench_fail(-ENOMEM);
-			return NULL;
-		}
-	}
-	if (unlikely(bench.count_space))
+	node = node ?: kmem_cache_alloc(cache, GFP_KERNEL | __GFP_NORETRY | __GFP_NOWARN);
+	if (!node)
+		bench_fail(-ENOMEM);
+	else if (bench.count_space)
 		node_count(1);
 	return node;
 }
 
-void node_free(void *node)
+void node_free_slow(void *node)
 {
-	struct stash *stash;
-
-	if (unlikely(bench.count_space))
+	if (bench.count_space)
 		node_count(-1);
-	stash = get_cpu_ptr(&stashes);
-	if (likely(stash->room)) {
-		*(void **)node = stash->head;
-		stash->head = node;
-		stash->room--;
-		node = NULL;
-	}
-	put_cpu_ptr(&stashes);
-	if (unlikely(node))
+	if (node)
 		kmem_cache_free(cache, node);
 }
 
@@ -107,7 +63,7 @@ int node_begin_round(size_t size)
 	if (!size)
 		return 0;
 	for_each_possible_cpu(cpu)
-		per_cpu(stashes, cpu) = (struct stash){ .room = STASH_SIZE };
+		per_cpu(node_stashes, cpu) = (struct stash){ .room = STASH_SIZE };
 	cache = kmem_cache_create("kws_bench_node", size, 0, SLAB_HWCACHE_ALIGN, construct);
 	return cache ? 0 : -ENOMEM;
 }
@@ -123,7 +79,7 @@ void node_end_round(void)
 	for_each_possible_cpu(cpu) {
 		void *node, *next;
 
-		for (node = per_cpu(stashes, cpu).head; node; node = next) {
+		for (node = per_cpu(node_stashes, cpu).head; node; node = next) {
 			next = *(void **)node;
 			kmem_cache_free(cache, node);
 		}

@@ -102,7 +102,7 @@ struct uts_task {
 
 static int task_body(struct kws_ctx *ctx, struct kws_task *task);
 
-static int spawn_children(struct kws_ctx *ctx, struct uts_node *parent)
+static __always_inline int spawn_children(struct kws_ctx *ctx, struct uts_node *parent)
 {
 	struct uts_node next;
 
@@ -199,7 +199,7 @@ struct uts_work {
 static void work_body(struct work_struct *work);
 
 /* A work item has no slot, and may be preempted, so it adds to its CPU's tally at the end. */
-static void queue_children(struct uts_node *parent, struct uts_tally *tally)
+static __always_inline void queue_children(struct uts_node *parent, struct uts_tally *tally)
 {
 	struct uts_tally *total;
 	struct uts_work *child;

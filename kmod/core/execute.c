@@ -12,7 +12,7 @@
 
 #include "job.h"
 #include "queue.h"
-#include "worker.h"
+#include "spawn.h"
 
 /* What a worker has to put back when it leaves a job. */
 struct visit {
@@ -103,7 +103,8 @@ static __always_inline void run_tasks(struct kws_worker *worker, const struct kw
 		if (!kws_has_spawns(worker))
 			return;
 		/* Rescuers do not look on the shelf, so a reclaim job is never put there. */
-		if (from_loop && kws_worker_wanted(worker) && !job->epoch->queue->rescuer) {
+		if (from_loop && unlikely(!(++worker->turn % KWS_TURN_LENGTH)) &&
+		    !job->epoch->queue->rescuer && kws_worker_wanted(worker)) {
 			kws_shelve(worker);
 			return;
 		}

@@ -9,7 +9,7 @@
 
 #include <kws/frame.h>
 
-#include "worker.h"
+#include "spawn.h"
 
 /* Drop a hold on @frame. Return: whether it was the last, and the caller steps it next. */
 static bool drop_hold(struct kws_frame *frame)

@@ -28,7 +28,7 @@
  */
 #include <linux/export.h>
 
-#include "worker.h"
+#include "spawn.h"
 
 #define LEAD_SLOT_MASK	0xffffULL
 #define MAX_HOPS	4

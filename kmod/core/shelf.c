@@ -5,7 +5,7 @@
  * might starve there, or be out of reach of a thread that holds a lock and waits
  * for them. So a worker in its main loop never holds a spawn.
  */
-#include "worker.h"
+#include "spawn.h"
 
 /* Shelve all of @worker's spawns, which are all of the job that it is in. */
 void kws_shelve(struct kws_worker *worker)

@@ -3,17 +3,10 @@
  * Spawned tasks wait in their worker's second deque. When that is full, its
  * older half moves to an overflow list, so the owner still works newest first
  * and a depth-first walk stays depth-first.
- *
- * job->live counts unfinished spawns. To keep its cache line out of every task's
- * way, a worker adds to it in bulk and holds the excess as credit, which it
- * returns when it leaves the job.
  */
 #include <linux/export.h>
 
-#include "job.h"
-#include "worker.h"
-
-#define CREDIT_BATCH 1024
+#include "spawn.h"
 
 static struct kws_task *take_oldest(struct kws_deque *deque, const struct kws_job *job)
 {
@@ -25,7 +18,7 @@ static struct kws_task *take_oldest(struct kws_deque *deque, const struct kws_jo
 	return NULL;
 }
 
-static struct kws_task *take_overflow(struct kws_worker *worker, const struct kws_job *job)
+struct kws_task *kws_overflow_take(struct kws_worker *worker, const struct kws_job *job)
 {
 	struct kws_task *task = NULL;
 
@@ -64,15 +57,6 @@ static struct kws_chain take_older(struct kws_worker *worker, long keep)
 	return chain;
 }
 
-static noinline void spill(struct kws_worker *worker)
-{
-	struct kws_chain older = take_older(worker, KWS_DEQUE_SLOTS / 2);
-
-	/* REUSE: pairs with thieves' CASes, if it was they who made the room. */
-	smp_mb();
-	kws_spawn_load(worker, &older);
-}
-
 /* The owner gives up all its spawns. */
 struct kws_chain kws_spawn_unload(struct kws_worker *worker)
 {
@@ -87,45 +71,24 @@ struct kws_chain kws_spawn_unload(struct kws_worker *worker)
 	return all;
 }
 
-/* Add @task to the current job, whether or not that has failed. */
-void kws_spawn_push(struct kws_worker *worker, struct kws_task *task, kws_fn fn)
+/* The slow side of kws_spawn_push(): the deque was empty, or is full. */
+void kws_spawn_edge(struct kws_worker *worker, long older)
 {
-	struct kws_job *job = worker->ctx.job;
-	long older;
+	struct kws_chain spilt;
 
-	if (unlikely(!worker->credit)) {
-		atomic_long_add(CREDIT_BATCH, &job->live);
-		worker->credit = CREDIT_BATCH;
-	}
-	worker->credit--;
-	task->fn = fn;
-	task->job = job;
-	older = kws_deque_push(&worker->spawns, task, job);
-	if (likely(!kws_deque_at_edge(older)))
-		return;
-	if (older > 0)
-		spill(worker);
-	else
+	if (older <= 0) {
 		kws_notify(worker->station, true);
-}
-
-/* The owner takes its newest spawn, provided that it is @job's. */
-struct kws_task *kws_spawn_pop(struct kws_worker *worker, const struct kws_job *job)
-{
-	struct kws_deque_slot *slot = kws_deque_newest(&worker->spawns);
-
-	if (kws_deque_size(&worker->spawns) > 0) {
-		if (slot->tag != job)
-			return NULL;
-		if (kws_deque_pop(&worker->spawns))
-			return slot->item;
+		return;
 	}
-	return take_overflow(worker, job);
+	spilt = take_older(worker, KWS_DEQUE_SLOTS / 2);
+	/* REUSE: pairs with thieves' CASes, if it was they who made the room. */
+	smp_mb();
+	kws_spawn_load(worker, &spilt);
 }
 
 struct kws_task *kws_spawn_steal(struct kws_worker *victim, const struct kws_job *job)
 {
-	return take_oldest(&victim->spawns, job) ?: take_overflow(victim, job);
+	return take_oldest(&victim->spawns, job) ?: kws_overflow_take(victim, job);
 }
 
 /**

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Taking work from other workers and stations. */
-#include "worker.h"
+#include "spawn.h"
 
 #define BATCH 32
 

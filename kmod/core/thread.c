@@ -5,7 +5,7 @@
 #include <linux/sched/task_stack.h>
 #include <linux/slab.h>
 
-#include "worker.h"
+#include "spawn.h"
 
 /* For the frames between a check and the body, and between a root and its spawns. */
 #define STACK_MARGIN (THREAD_SIZE / 64)

@@ -3,13 +3,11 @@
 #include <linux/hash.h>
 #include <linux/sched/clock.h>
 
-#include "worker.h"
+#include "spawn.h"
 
 #define SPIN_MIN_NS	(2 * NSEC_PER_USEC)
 #define SPIN_MAX_NS	(128 * NSEC_PER_USEC)
-/* A worker with work of its own looks at other work once in this many tasks. */
-#define TURN_LENGTH	16
-/* It gives way to a job that has had its start, and was shelved, once in this many. */
+/* A worker gives way to a job that has had its start, and was shelved, once in this many tasks. */
 #define SHELF_TURN_LENGTH 256
 
 /* Return: whether the station can do without this worker. */
@@ -29,14 +27,11 @@ static struct kws_station *station_in_turn(const struct kws_worker *worker)
 	return pool->stations[reciprocal_scale(__hash_32(worker->turn), kws_nr_stations(pool))];
 }
 
-/* Called between a job's spawns. Return: whether the main loop has something to see to. */
+/* A turn has come between a job's spawns. Return: whether the main loop is needed. */
 bool kws_worker_wanted(struct kws_worker *worker)
 {
-	struct kws_station *station;
+	struct kws_station *station = station_in_turn(worker);
 
-	if (++worker->turn % TURN_LENGTH)
-		return false;
-	station = station_in_turn(worker);
 	if (kws_inbox_busy(&worker->station->inbox) || kws_inbox_busy(&station->inbox) ||
 	    atomic_read(&worker->pool->side_jobs) || is_surplus(worker) ||
 	    (!(worker->turn % SHELF_TURN_LENGTH) && READ_ONCE(worker->pool->nr_shelved)) ||
@@ -88,7 +83,7 @@ static __always_inline bool find_work(struct kws_worker *worker, struct kws_work
 	bool side_jobs = atomic_read(&worker->pool->side_jobs);
 
 	return (unlikely(side_jobs) && take_side_job(worker, true, work)) ||
-	       (!(++worker->turn % TURN_LENGTH) && take_turn(worker, work)) ||
+	       (!(++worker->turn % KWS_TURN_LENGTH) && take_turn(worker, work)) ||
 	       kws_take_job(&worker->station->inbox, work) ||
 	       (unlikely(side_jobs) && take_side_job(worker, false, work)) ||
 	       (READ_ONCE(worker->pool->nr_shelved) && kws_unshelve(worker, work)) ||

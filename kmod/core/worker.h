@@ -14,6 +14,9 @@
 /* What kws's own frames may take between a waiting body and one that it helps with. */
 #define KWS_NEST_COST ((long)THREAD_SIZE / 32)
 
+/* A worker with work of its own looks at other work once in this many tasks. */
+#define KWS_TURN_LENGTH 16
+
 enum kws_role {
 	KWS_VACANT,
 	KWS_PRIMARY,
@@ -94,37 +97,6 @@ static __always_inline long kws_stack_slack(unsigned long stack_limit)
 	return (long)(__kws_stack_pointer() - stack_limit - KWS_STACK_BUDGET) - KWS_NEST_COST;
 }
 
-static inline bool kws_has_spawns(const struct kws_worker *worker)
-{
-	return kws_deque_size(&worker->spawns) > 0 || READ_ONCE(worker->overflow.first);
-}
-
-/* Put the tasks of @newer, which is not empty, in front of @chain's. */
-static inline void kws_chain_prepend(struct kws_chain *chain, const struct kws_chain *newer)
-{
-	newer->last->next = chain->first;
-	if (!chain->first)
-		chain->last = newer->last;
-	WRITE_ONCE(chain->first, newer->first);
-}
-
-static inline struct kws_task *kws_chain_pop(struct kws_chain *chain)
-{
-	struct kws_task *task = chain->first;
-
-	if (task)
-		WRITE_ONCE(chain->first, task->next);
-	return task;
-}
-
-/* Return: whether there is a @task, which is a spawn and is now described by @work. */
-static inline bool kws_spawn_work(struct kws_task *task, struct kws_work *work)
-{
-	if (task)
-		*work = (struct kws_work) { KWS_WORK_SPAWN, task->job, task };
-	return task;
-}
-
 static __always_inline bool kws_take_job(struct kws_inbox *inbox, struct kws_work *work)
 {
 	struct kws_job *job = kws_inbox_busy(inbox) ? kws_inbox_take(inbox) : NULL;
@@ -182,18 +154,6 @@ void kws_execute_root(struct kws_worker *worker, struct kws_job *job);
 void kws_fork_claim(struct kws_worker *thief, struct kws_task *task);
 void kws_fork_complete(struct kws_worker *forker, struct kws_task *task, int result);
 void kws_await_spawns(struct kws_worker *worker, struct kws_job *job);
-
-/* spawn.c */
-void kws_spawn_push(struct kws_worker *worker, struct kws_task *task, kws_fn fn);
-struct kws_task *kws_spawn_pop(struct kws_worker *worker, const struct kws_job *job);
-struct kws_task *kws_spawn_steal(struct kws_worker *victim, const struct kws_job *job);
-struct kws_chain kws_spawn_unload(struct kws_worker *worker);
-void kws_spawn_load(struct kws_worker *worker, const struct kws_chain *chain);
-
-/* shelf.c */
-void kws_shelve(struct kws_worker *worker);
-bool kws_unshelve(struct kws_worker *worker, struct kws_work *work);
-bool kws_unshelve_one(struct kws_pool *pool, struct kws_job *job, struct kws_work *work);
 
 /* steal.c */
 #define KWS_STEAL_JOBS		BIT(0)
