@@ -11,6 +11,13 @@
 
 #include "abi.h"
 
+/*
+ * For a function that runs once a task. Whether a return goes through a
+ * mitigation's thunk depends on its place in its cache line, so without this an
+ * edit elsewhere in the file would move the figures.
+ */
+#define bench_hot __aligned(SMP_CACHE_BYTES)
+
 /* What an engine runs on. The session provides it. */
 enum bench_kind {
 	BENCH_PLAIN,		/* nothing: it is serial, or brings its own thread */

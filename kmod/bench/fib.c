@@ -82,7 +82,7 @@ static __always_inline int fib_odd(struct kws_ctx *ctx, struct kws_task *task)
 	return fib_task_of(task)->value < 2 ? 0 : fib_fork(ctx, fib_task_of(task), fib_even);
 }
 
-static noinline int fib_two_levels(struct kws_ctx *ctx, struct fib_task *call)
+static noinline bench_hot int fib_two_levels(struct kws_ctx *ctx, struct fib_task *call)
 {
 	return fib_stopped(call) ? -ECANCELED : fib_fork(ctx, call, fib_odd);
 }

@@ -44,8 +44,23 @@ void node_free_slow(void *node)
 {
 	if (bench.count_space)
 		node_count(-1);
-	if (node)
+	kmem_cache_free(cache, node);
+}
+
+void node_stash_init(struct stash *stash)
+{
+	/* Only the slow paths count nodes, so a round that counts them stashes none. */
+	*stash = (struct stash){ .room = bench.count_space ? 0 : STASH_SIZE };
+}
+
+void node_stash_drain(struct stash *stash)
+{
+	void *node, *next;
+
+	for (node = stash->head; node; node = next) {
+		next = *(void **)node;
 		kmem_cache_free(cache, node);
+	}
 }
 
 /* Having a constructor exempts the cache from init_on_alloc, which would tax the twins most. */
@@ -63,7 +78,7 @@ int node_begin_round(size_t size)
 	if (!size)
 		return 0;
 	for_each_possible_cpu(cpu)
-		per_cpu(node_stashes, cpu) = (struct stash){ .room = STASH_SIZE };
+		node_stash_init(per_cpu_ptr(&node_stashes, cpu));
 	cache = kmem_cache_create("kws_bench_node", size, 0, SLAB_HWCACHE_ALIGN, construct);
 	return cache ? 0 : -ENOMEM;
 }
@@ -76,13 +91,7 @@ void node_end_round(void)
 		return;
 	bench.round->peak_nodes = atomic_long_read(&space.peak);
 	bench.round->peak_bytes = bench.round->peak_nodes * node_size;
-	for_each_possible_cpu(cpu) {
-		void *node, *next;
-
-		for (node = per_cpu(node_stashes, cpu).head; node; node = next) {
-			next = *(void **)node;
-			kmem_cache_free(cache, node);
-		}
-	}
+	for_each_possible_cpu(cpu)
+		node_stash_drain(per_cpu_ptr(&node_stashes, cpu));
 	kmem_cache_destroy(cache);
 }

@@ -190,7 +190,7 @@ static bool tree_work_fork(struct tree_work *parent, struct tree tree)
 	return true;
 }
 
-static void tree_work_body(struct work_struct *work)
+static bench_hot void tree_work_body(struct work_struct *work)
 {
 	struct tree_work *parent, *node = container_of(work, struct tree_work, work);
 	unsigned int holds = TREE_HOLDS;

@@ -12,6 +12,7 @@
 
 struct slot {
 	struct uts_tally tally;
+	struct stash stash;	/* a kws slot is private, so this needs no protection */
 } ____cacheline_aligned;
 
 /* The round's tallies: one for each kws slot, or for each CPU. */
@@ -26,8 +27,10 @@ static void report(const struct uts_tally *tally)
 
 static void report_slots(unsigned int count)
 {
-	while (count--)
+	while (count--) {
 		report(&slots[count].tally);
+		node_stash_drain(&slots[count].stash);
+	}
 	kvfree(slots);
 }
 
@@ -80,15 +83,22 @@ static struct uts_tally *slot_tally(struct kws_ctx *ctx)
 	return &slots[kws_slot(ctx)].tally;
 }
 
+static __always_inline struct stash *slot_stash(struct kws_ctx *ctx)
+{
+	return &slots[kws_slot(ctx)].stash;
+}
+
 static int run_job(kws_fn root)
 {
-	unsigned int count = kws_queue_slots(bench.queue);
+	unsigned int count = kws_queue_slots(bench.queue), i;
 	struct kws_job job;
 	int err;
 
 	slots = bench_alloc_array(count, sizeof(*slots));
 	if (!slots)
 		return -ENOMEM;
+	for (i = 0; i < count; i++)
+		node_stash_init(&slots[i].stash);
 	kws_job_init(&job, root, NULL);
 	err = bench_run_job(&job);
 	report_slots(count);
@@ -102,32 +112,34 @@ struct uts_task {
 
 static int task_body(struct kws_ctx *ctx, struct kws_task *task);
 
-static __always_inline int spawn_children(struct kws_ctx *ctx, struct uts_node *parent)
+static noinline int spawn_children(struct kws_ctx *ctx, struct uts_node *parent)
 {
-	struct uts_node next;
+	struct uts_tally *tally = slot_tally(ctx);
+	struct stash *stash = slot_stash(ctx);
 
-	while (next_child(parent, &next, slot_tally(ctx))) {
-		struct uts_task *child = node_alloc();
+	while (parent->children) {
+		struct uts_task *child = node_alloc_from(stash);
+		bool made;
 		int err;
 
 		if (!child)
 			return -ENOMEM;
-		child->node = next;
-		err = kws_spawn(ctx, &child->task, task_body);
-		if (err) {
-			node_free(child);
+		made = next_child(parent, &child->node, tally);
+		err = made ? kws_spawn(ctx, &child->task, task_body) : 0;
+		if (unlikely(!made || err)) {
+			node_free_to(stash, child);
 			return err;
 		}
 	}
 	return 0;
 }
 
-static int task_body(struct kws_ctx *ctx, struct kws_task *task)
+static bench_hot int task_body(struct kws_ctx *ctx, struct kws_task *task)
 {
 	struct uts_task *self = container_of(task, struct uts_task, task);
-	int err = spawn_children(ctx, &self->node);
+	int err = self->node.children ? spawn_children(ctx, &self->node) : 0;
 
-	node_free(self);
+	node_free_to(slot_stash(ctx), self);
 	return err;
 }
 
@@ -155,7 +167,7 @@ static struct kws_frame *frame_step(struct kws_ctx *ctx, struct kws_frame *frame
 	struct uts_node next;
 
 	if (next_child(&self->node, &next, slot_tally(ctx))) {
-		child = node_alloc();
+		child = node_alloc_from(slot_stash(ctx));
 		if (child) {
 			child->node = next;
 			child->must_join = false;
@@ -167,7 +179,7 @@ static struct kws_frame *frame_step(struct kws_ctx *ctx, struct kws_frame *frame
 		self->must_join = false;
 		return KWS_FRAME_JOIN;
 	}
-	node_free(self);
+	node_free_to(slot_stash(ctx), self);
 	return KWS_FRAME_DONE;
 }
 
@@ -199,32 +211,32 @@ struct uts_work {
 static void work_body(struct work_struct *work);
 
 /* A work item has no slot, and may be preempted, so it adds to its CPU's tally at the end. */
-static __always_inline void queue_children(struct uts_node *parent, struct uts_tally *tally)
+static noinline void queue_children(struct uts_node *parent, struct uts_tally tally)
 {
 	struct uts_tally *total;
 	struct uts_work *child;
-	struct uts_node next;
 
-	while (next_child(parent, &next, tally) && (child = node_alloc())) {
+	while (parent->children && (child = node_alloc())) {
+		if (!next_child(parent, &child->node, &tally)) {
+			node_free(child);
+			break;
+		}
 		INIT_WORK(&child->work, work_body);
-		child->node = next;
 		twin_spawn(&child->work);
 	}
-	if (!tally->nodes)
-		return;
 	total = &slots[get_cpu()].tally;
-	total->nodes += tally->nodes;
-	total->leaves += tally->leaves;
-	total->depth = max(total->depth, tally->depth);
+	total->nodes += tally.nodes;
+	total->leaves += tally.leaves;
+	total->depth = max(total->depth, tally.depth);
 	put_cpu();
 }
 
-static void work_body(struct work_struct *work)
+static bench_hot void work_body(struct work_struct *work)
 {
 	struct uts_work *self = container_of(work, struct uts_work, work);
-	struct uts_tally tally = {};
 
-	queue_children(&self->node, &tally);
+	if (self->node.children)
+		queue_children(&self->node, (struct uts_tally){});
 	node_free(self);
 	twin_finished();
 }
@@ -239,7 +251,7 @@ static int uts_wq(void)
 		return -ENOMEM;
 	bench_start();
 	root = make_root(&tally);
-	queue_children(&root, &tally);
+	queue_children(&root, tally);
 	twin_drain();
 	bench_stop();
 	report_slots(nr_cpu_ids);

@@ -26,12 +26,12 @@ static __always_inline void enter(struct kws_worker *worker, struct kws_job *job
 				  struct visit *visit)
 {
 	visit->job = worker->ctx.job;
-	visit->credit = worker->credit;
+	visit->credit = worker->ctx.credit;
 	visit->scope = job->scope;
 	visit->noio = job->scope & KWS_SCOPE_NOIO ? memalloc_noio_save() : 0;
 	visit->nofs = job->scope & KWS_SCOPE_NOFS ? memalloc_nofs_save() : 0;
 	worker->ctx.job = job;
-	worker->credit = 0;
+	worker->ctx.credit = 0;
 }
 
 static __always_inline void leave(struct kws_worker *worker, const struct visit *visit)
@@ -41,7 +41,7 @@ static __always_inline void leave(struct kws_worker *worker, const struct visit 
 	if (visit->scope & KWS_SCOPE_NOIO)
 		memalloc_noio_restore(visit->noio);
 	worker->ctx.job = visit->job;
-	worker->credit = visit->credit;
+	worker->ctx.credit = visit->credit;
 }
 
 /*
@@ -52,12 +52,12 @@ static __always_inline bool settle(struct kws_worker *worker, struct kws_job *jo
 {
 	struct kws_ctx *runner = job->runner;
 
-	if (!worker->credit)
+	if (!worker->ctx.credit)
 		return false;
 	/* Both pair with the other workers' subtractions: we see all that their tasks did. */
-	if (!runner && atomic_long_read_acquire(&job->live) == worker->credit)
+	if (!runner && atomic_long_read_acquire(&job->live) == worker->ctx.credit)
 		return true;
-	if (!atomic_long_sub_and_test(worker->credit, &job->live))
+	if (!atomic_long_sub_and_test(worker->ctx.credit, &job->live))
 		return false;
 	if (runner && runner != &worker->ctx)
 		rcuwait_wake_up(&kws_worker_of(runner)->wait);
@@ -92,25 +92,29 @@ static __always_inline void run_tasks(struct kws_worker *worker, const struct kw
 	struct kws_ctx *ctx = &worker->ctx;
 	struct kws_task *task = work->task;
 	struct kws_job *job = work->job;
-	bool root = work->kind == KWS_WORK_ROOT;
+	unsigned int streak = 0;
+	int err;
 
-	do {
+	err = work->kind == KWS_WORK_ROOT ? __kws_run_checked(ctx, task, task->fn) :
+					    __kws_invoke(ctx, task, task->fn);
+	for (;;) {
+		if (unlikely(err))
+			kws_job_fail(job, err);
 		kws_count(&ctx->tasks);
-		kws_job_fail(job, root ? __kws_run_checked(ctx, task, task->fn) :
-					 __kws_invoke(ctx, task, task->fn));
-		root = false;
-		worker->credit++;
-		if (!kws_has_spawns(worker))
-			return;
+		ctx->credit++;
 		/* Rescuers do not look on the shelf, so a reclaim job is never put there. */
-		if (from_loop && unlikely(!(++worker->turn % KWS_TURN_LENGTH)) &&
-		    !job->epoch->queue->rescuer && kws_worker_wanted(worker)) {
+		if (from_loop && unlikely(!(++streak % KWS_TURN_LENGTH)) &&
+		    !job->epoch->queue->rescuer && kws_worker_wanted(worker, streak)) {
 			kws_shelve(worker);
 			return;
 		}
-		if (need_resched())
+		task = kws_spawn_pop(worker, job);
+		if (!task)
+			return;
+		if (should_resched(0))
 			cond_resched();
-	} while ((task = kws_spawn_pop(worker, job)));
+		err = __kws_invoke(ctx, task, task->fn);
+	}
 }
 
 /* Return: a spawn that the task left behind for its job, or NULL. */

@@ -8,8 +8,7 @@
 #include <linux/export.h>
 
 #include <kws/frame.h>
-
-#include "spawn.h"
+#include <kws/task.h>
 
 /* Drop a hold on @frame. Return: whether it was the last, and the caller steps it next. */
 static bool drop_hold(struct kws_frame *frame)
@@ -39,7 +38,7 @@ static int trampoline(struct kws_ctx *ctx, struct kws_task *task)
 		} else {
 			next->parent = frame;
 			atomic_inc(&frame->holds);
-			kws_spawn_push(kws_worker_of(ctx), &frame->task, trampoline);
+			__kws_spawn(ctx, &frame->task, trampoline);
 			frame = next;
 		}
 		if (need_resched())

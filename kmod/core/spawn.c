@@ -49,8 +49,8 @@ static struct kws_chain take_older(struct kws_worker *worker, long keep)
 	struct kws_chain chain = {};
 	struct kws_task *task;
 
-	while (kws_deque_size(&worker->spawns) > keep) {
-		task = take_oldest(&worker->spawns, NULL);
+	while (kws_deque_size(&worker->ctx.spawns) > keep) {
+		task = take_oldest(&worker->ctx.spawns, NULL);
 		if (task)
 			kws_chain_prepend(&chain, &(struct kws_chain) { task, task });
 	}
@@ -71,9 +71,10 @@ struct kws_chain kws_spawn_unload(struct kws_worker *worker)
 	return all;
 }
 
-/* The slow side of kws_spawn_push(): the deque was empty, or is full. */
-void kws_spawn_edge(struct kws_worker *worker, long older)
+/* The slow side of __kws_spawn(): the deque was empty, or is full. */
+void __kws_spawned(struct kws_ctx *ctx, long older)
 {
+	struct kws_worker *worker = kws_worker_of(ctx);
 	struct kws_chain spilt;
 
 	if (older <= 0) {
@@ -85,31 +86,9 @@ void kws_spawn_edge(struct kws_worker *worker, long older)
 	smp_mb();
 	kws_spawn_load(worker, &spilt);
 }
+EXPORT_SYMBOL_GPL(__kws_spawned);
 
 struct kws_task *kws_spawn_steal(struct kws_worker *victim, const struct kws_job *job)
 {
-	return take_oldest(&victim->spawns, job) ?: kws_overflow_take(victim, job);
+	return take_oldest(&victim->ctx.spawns, job) ?: kws_overflow_take(victim, job);
 }
-
-/**
- * kws_spawn() - add a task to the job, without waiting for it
- * @ctx: the calling body's context
- * @task: must stay valid until @fn starts, so not on the stack; @fn may free it
- * @fn: the task's body; an error from it fails the job
- *
- * The job ends after its last spawned task. Spawns never nest on the stack, so
- * there can be any number, to any depth. An accepted task's body is called even
- * if the job fails meanwhile, so that it can release what it holds.
- *
- * Context: A body. Does not sleep or allocate.
- * Return: 0; or what kws_error() says, and then @task is still the caller's.
- */
-int kws_spawn(struct kws_ctx *ctx, struct kws_task *task, kws_fn fn)
-{
-	int err = kws_error(ctx);
-
-	if (likely(!err))
-		kws_spawn_push(kws_worker_of(ctx), task, fn);
-	return err;
-}
-EXPORT_SYMBOL_GPL(kws_spawn);

@@ -1,20 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * A worker's own end of its spawns; spawn.c has the rest.
- *
- * job->live counts unfinished spawns. To keep its cache line out of every task's
- * way, a worker adds to it in bulk and holds the excess as credit, which it
- * returns when it leaves the job.
- */
+/* Taking spawns out again; <kws/task.h> puts them in. */
 #ifndef KWS_CORE_SPAWN_H
 #define KWS_CORE_SPAWN_H
 
 #include "worker.h"
 
-#define KWS_CREDIT_BATCH 1024
-
 /* spawn.c */
-void kws_spawn_edge(struct kws_worker *worker, long older);
 struct kws_task *kws_overflow_take(struct kws_worker *worker, const struct kws_job *job);
 struct kws_task *kws_spawn_steal(struct kws_worker *victim, const struct kws_job *job);
 struct kws_chain kws_spawn_unload(struct kws_worker *worker);
@@ -27,7 +18,7 @@ bool kws_unshelve_one(struct kws_pool *pool, struct kws_job *job, struct kws_wor
 
 static inline bool kws_has_spawns(const struct kws_worker *worker)
 {
-	return kws_deque_size(&worker->spawns) > 0 || READ_ONCE(worker->overflow.first);
+	return kws_deque_size(&worker->ctx.spawns) > 0 || READ_ONCE(worker->overflow.first);
 }
 
 /* Put the tasks of @newer, which is not empty, in front of @chain's. */
@@ -56,38 +47,19 @@ static inline bool kws_spawn_work(struct kws_task *task, struct kws_work *work)
 	return task;
 }
 
-/* Add @task to the current job, whether or not that has failed. */
-static __always_inline void kws_spawn_push(struct kws_worker *worker, struct kws_task *task,
-					   kws_fn fn)
-{
-	struct kws_job *job = worker->ctx.job;
-	long older;
-
-	if (unlikely(!worker->credit)) {
-		atomic_long_add(KWS_CREDIT_BATCH, &job->live);
-		worker->credit = KWS_CREDIT_BATCH;
-	}
-	worker->credit--;
-	task->fn = fn;
-	task->job = job;
-	older = kws_deque_push(&worker->spawns, task, job);
-	if (unlikely(kws_deque_at_edge(older)))
-		kws_spawn_edge(worker, older);
-}
-
 /* The owner takes its newest spawn, provided that it is @job's. */
 static __always_inline struct kws_task *kws_spawn_pop(struct kws_worker *worker,
 						      const struct kws_job *job)
 {
-	struct kws_deque_slot *slot = kws_deque_newest(&worker->spawns);
+	struct kws_deque_slot *slot = kws_deque_newest(&worker->ctx.spawns);
 
-	if (kws_deque_size(&worker->spawns) > 0) {
+	if (kws_deque_size(&worker->ctx.spawns) > 0) {
 		if (slot->tag != job)
 			return NULL;
-		if (kws_deque_pop(&worker->spawns))
+		if (kws_deque_pop(&worker->ctx.spawns))
 			return slot->item;
 	}
-	return kws_overflow_take(worker, job);
+	return READ_ONCE(worker->overflow.first) ? kws_overflow_take(worker, job) : NULL;
 }
 
 #endif

@@ -7,7 +7,7 @@
 
 #define SPIN_MIN_NS	(2 * NSEC_PER_USEC)
 #define SPIN_MAX_NS	(128 * NSEC_PER_USEC)
-/* A worker gives way to a job that has had its start, and was shelved, once in this many tasks. */
+/* A worker gives way to a job that has had its start, and was shelved, after this many tasks. */
 #define SHELF_TURN_LENGTH 256
 
 /* Return: whether the station can do without this worker. */
@@ -27,15 +27,16 @@ static struct kws_station *station_in_turn(const struct kws_worker *worker)
 	return pool->stations[reciprocal_scale(__hash_32(worker->turn), kws_nr_stations(pool))];
 }
 
-/* A turn has come between a job's spawns. Return: whether the main loop is needed. */
-bool kws_worker_wanted(struct kws_worker *worker)
+/* The worker has run @streak of a job's spawns in a row. Return: whether it should break off. */
+bool kws_worker_wanted(struct kws_worker *worker, unsigned int streak)
 {
-	struct kws_station *station = station_in_turn(worker);
+	struct kws_pool *pool = worker->pool;
 
-	if (kws_inbox_busy(&worker->station->inbox) || kws_inbox_busy(&station->inbox) ||
-	    atomic_read(&worker->pool->side_jobs) || is_surplus(worker) ||
-	    (!(worker->turn % SHELF_TURN_LENGTH) && READ_ONCE(worker->pool->nr_shelved)) ||
-	    worker->placement != READ_ONCE(worker->pool->placement)) {
+	worker->turn = round_up(worker->turn + 1, KWS_TURN_LENGTH);
+	if (kws_inbox_busy(&worker->station->inbox) ||
+	    kws_inbox_busy(&station_in_turn(worker)->inbox) || atomic_read(&pool->side_jobs) ||
+	    (streak >= SHELF_TURN_LENGTH && READ_ONCE(pool->nr_shelved)) || is_surplus(worker) ||
+	    worker->placement != READ_ONCE(pool->placement)) {
 		/* Have find_work() take this turn. */
 		worker->turn--;
 		return true;

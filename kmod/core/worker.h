@@ -27,13 +27,11 @@ enum kws_role {
 
 struct kws_worker {
 	struct kws_ctx ctx;
-	struct kws_deque spawns;		/* tagged with their job */
 
 	struct kws_pool *pool;			/* I */
 	struct kws_station *station;		/* M+: changes only while vacant */
 	enum kws_role role;			/* M: changes only while vacant */
 	struct task_struct *task;		/* M; for a guest, taken by CAS */
-	long credit;				/* O: its share of ctx.job->live */
 	long slack;				/* O: stack that helping may still use */
 	bool busy;				/* O+: sleeping now would idle the CPU */
 	unsigned int turn;			/* O: drives the rotating checks */
@@ -140,7 +138,7 @@ unsigned long kws_stack_limit(void);
 
 /* worker.c */
 void kws_worker_loop(struct kws_worker *worker);
-bool kws_worker_wanted(struct kws_worker *worker);
+bool kws_worker_wanted(struct kws_worker *worker, unsigned int streak);
 
 /* rescuer.c */
 void kws_rescuer_loop(struct kws_worker *worker);

@@ -17,10 +17,12 @@
  */
 #define KWS_STACK_BUDGET (THREAD_SIZE / 8 * 3)
 
-/* Private. Only the thread that runs under it writes it, apart from the deque's top. */
+/* Private. Only the thread that runs under it writes it, apart from the deques' tops. */
 struct kws_ctx {
-	struct kws_deque forks;
+	struct kws_deque forks;		/* both are tagged with each task's job */
+	struct kws_deque spawns;
 	struct kws_job *job;
+	long credit;			/* its share of job->live */
 	unsigned long stack_limit;
 	unsigned long tasks;
 	unsigned int slot;
@@ -36,6 +38,7 @@ struct kws_ctx {
 
 void __kws_forked(struct kws_ctx *ctx, struct kws_task *task, long older);
 int __kws_join(struct kws_ctx *ctx, struct kws_task *task);
+void __kws_spawned(struct kws_ctx *ctx, long older);
 int __kws_check(struct kws_ctx *ctx);
 int __kws_overflow(struct kws_ctx *ctx);
 int __kws_outer_error(struct kws_job *job);
@@ -161,7 +164,6 @@ static __always_inline int __must_check kws_join(struct kws_ctx *ctx, struct kws
 	return __kws_run_checked(ctx, task, fn);
 }
 
-int __must_check kws_spawn(struct kws_ctx *ctx, struct kws_task *task, kws_fn fn);
 void kws_fail(struct kws_ctx *ctx, int error);
 
 /**
@@ -172,12 +174,58 @@ void kws_fail(struct kws_ctx *ctx, int error);
  * Return: The job's first error; -ECANCELED if it was cancelled, or if it is
  * nested in a job that has failed or was cancelled; else 0.
  */
-static inline int kws_error(struct kws_ctx *ctx)
+static __always_inline int kws_error(struct kws_ctx *ctx)
 {
 	struct kws_job *job = ctx->job;
 	int err = READ_ONCE(job->error);
 
 	return err || !job->outer ? err : __kws_outer_error(job);
+}
+
+#define __KWS_CREDIT_BATCH 1024
+
+/*
+ * job->live counts unfinished spawns. To keep its cache line out of every task's
+ * way, a worker adds to it in bulk and holds the excess as credit, which it
+ * returns when it leaves the job.
+ */
+static __always_inline void __kws_spawn(struct kws_ctx *ctx, struct kws_task *task, kws_fn fn)
+{
+	struct kws_job *job = ctx->job;
+	long older;
+
+	if (unlikely(--ctx->credit < 0)) {
+		atomic_long_add(__KWS_CREDIT_BATCH, &job->live);
+		ctx->credit += __KWS_CREDIT_BATCH;
+	}
+	task->fn = fn;
+	task->job = job;
+	older = kws_deque_push(&ctx->spawns, task, job);
+	if (unlikely(kws_deque_at_edge(older)))
+		__kws_spawned(ctx, older);
+}
+
+/**
+ * kws_spawn() - add a task to the job, without waiting for it
+ * @ctx: the calling body's context
+ * @task: must stay valid until @fn starts, so not on the stack; @fn may free it
+ * @fn: the task's body; an error from it fails the job
+ *
+ * The job ends after its last spawned task. Spawns never nest on the stack, so
+ * there can be any number, to any depth. An accepted task's body is called even
+ * if the job fails meanwhile, so that it can release what it holds.
+ *
+ * Context: A body. Does not sleep or allocate.
+ * Return: 0; or what kws_error() says, and then @task is still the caller's.
+ */
+static __always_inline int __must_check kws_spawn(struct kws_ctx *ctx, struct kws_task *task,
+						  kws_fn fn)
+{
+	int err = kws_error(ctx);
+
+	if (likely(!err))
+		__kws_spawn(ctx, task, fn);
+	return err;
 }
 
 /**
