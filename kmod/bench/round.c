@@ -123,20 +123,31 @@ void *bench_alloc_array(size_t count, size_t size)
 struct solo {
 	struct kws_job job;
 	int (*run)(void);
+	struct completion done;
 };
 
 static int solo_body(struct kws_ctx *ctx, struct kws_task *task)
 {
-	return container_of(task, struct solo, job.task)->run();
+	struct solo *solo = container_of(task, struct solo, job.task);
+	int err = solo->run();
+
+	complete(&solo->done);
+	return err;
 }
 
 /* Were the engine to call kws_run() from here, this thread might join in as a second worker. */
 static int run_solo(int (*run)(void))
 {
 	struct solo solo = { .run = run };
+	int err;
 
+	init_completion(&solo.done);
 	kws_job_init(&solo.job, solo_body, NULL);
-	return kws_submit(bench.queue, &solo.job) ?: kws_wait(&solo.job);
+	err = kws_submit(bench.queue, &solo.job);
+	if (err)
+		return err;
+	twin_wait(&solo.done);
+	return kws_wait(&solo.job);
 }
 
 int bench_run_round(const struct bench_engine *engine, struct bench_round *round)

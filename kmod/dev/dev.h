@@ -73,6 +73,7 @@ struct kws_handle {
 int __must_check kws_handle_park(struct kws_client *client, struct kws_handle *handle, u32 *id);
 struct kws_handle *kws_handle_take(struct kws_client *client, u32 id, struct mm_struct *mm);
 int kws_handle_cancel(struct kws_client *client, u32 id);
+void kws_handle_cancel_orphans(struct kws_client *client);
 void kws_handle_cancel_all(struct kws_client *client);
 
 /* registry.c */

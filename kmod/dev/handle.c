@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A descriptor's table of interrupted batches and open streams. */
+#include <linux/mm_types.h>
 #include <linux/sched.h>
 
 #include "dev.h"
@@ -37,6 +38,26 @@ int kws_handle_cancel(struct kws_client *client, u32 id)
 		return -ESRCH;
 	handle->drop(handle);
 	return 0;
+}
+
+/* Drops the batches of processes that died between an interrupted call and its repeat. */
+void kws_handle_cancel_orphans(struct kws_client *client)
+{
+	struct kws_handle *handle;
+	unsigned long id;
+
+	xa_for_each(&client->handles, id, handle) {
+		xa_lock(&client->handles);
+		handle = xa_load(&client->handles, id);
+		if (handle && handle->mm && !atomic_read(&handle->mm->mm_users))
+			__xa_erase(&client->handles, id);
+		else
+			handle = NULL;
+		xa_unlock(&client->handles);
+		if (handle)
+			handle->drop(handle);
+		cond_resched();
+	}
 }
 
 /* Only once no call can be in progress. */

@@ -164,6 +164,13 @@ static int kws_dev_open(struct inode *inode, struct file *file)
 	return nonseekable_open(inode, file);
 }
 
+/* An exiting process has let go of its memory by the time that it closes its files. */
+static int kws_dev_flush(struct file *file, fl_owner_t owner)
+{
+	kws_handle_cancel_orphans(file->private_data);
+	return 0;
+}
+
 static int kws_dev_release(struct inode *inode, struct file *file)
 {
 	struct kws_client *client = file->private_data;
@@ -177,6 +184,7 @@ static int kws_dev_release(struct inode *inode, struct file *file)
 static const struct file_operations kws_dev_fops = {
 	.owner = THIS_MODULE,
 	.open = kws_dev_open,
+	.flush = kws_dev_flush,
 	.release = kws_dev_release,
 	.unlocked_ioctl = kws_dev_ioctl,
 	.compat_ioctl = compat_ptr_ioctl,

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Filling windows from user memory and from files. All of it runs in the submitter. */
 #include <linux/file.h>
+#include <linux/fsnotify.h>
 #include <linux/fs.h>
 #include <linux/mm.h>
 #include <linux/pipe_fs_i.h>
@@ -41,6 +42,7 @@ int kws_buffer_check(const struct kws_buffer *buffer)
 static int file_check(struct file *file)
 {
 	umode_t mode = file_inode(file)->i_mode;
+	struct kstat stat;
 
 	if (!(file->f_mode & FMODE_READ))
 		return -EBADF;
@@ -49,7 +51,8 @@ static int file_check(struct file *file)
 	if (!S_ISREG(mode) || !file->f_op->splice_read || !(file->f_mode & FMODE_LSEEK) ||
 	    !(file->f_mode & FMODE_PREAD))
 		return -ESPIPE;
-	return 0;
+	/* Unlike read(), splicing trusts a network file's cached size, so refresh that. */
+	return vfs_getattr(&file->f_path, &stat, STATX_SIZE, AT_STATX_SYNC_AS_STAT);
 }
 
 /* @source starts as zeros, and needs kws_source_close() even after a failure. */
@@ -214,8 +217,10 @@ static int splice_some(struct kws_source *source, struct kws_window *window)
 	ret = splice_direct_to_actor(source->file, &desc, take_pipe);
 
 	/* A short count may hide an error, so only a read that gives nothing is the end. */
-	if (source->taken != before)
+	if (source->taken != before) {
+		fsnotify_access(source->file);
 		return 0;
+	}
 	if (ret < 0)
 		return ret;
 	/* -ENODATA says that the page was truncated away. */

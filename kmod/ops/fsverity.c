@@ -123,7 +123,7 @@ static int pass_up(const struct verity *verity, struct level *level, const u8 *d
 	return 0;
 }
 
-/* Pads the open block with zeros and hashes it. Padding can take seconds for a huge block. */
+/* Pads the open block with zeros and hashes it. A large block takes a while. */
 static int block_close(struct kws_ctx *ctx, const struct verity *verity, struct level *level,
 		       u8 *digest)
 {

@@ -12,7 +12,7 @@ static const char help[] =
 	"Where FILE is -, read standard input.\n"
 	"\n"
 	"  --hash-alg=A    sha256 (the default) or sha512\n"
-	"  --block-size=N  a power of two from 64 (128 for sha512) to 1073741824;\n"
+	"  --block-size=N  a power of two from 64 (128 for sha512) to 2097152;\n"
 	"                  4096 by default\n"
 	"  --salt=HEX      up to 32 bytes; none by default\n"
 	"\n"

@@ -48,7 +48,8 @@ static ssize_t read_fully(int fd, char *buffer, size_t size)
 
 static int digest_stream(int dev, struct kws_entry *entry, int fd)
 {
-	char *buffer = malloc(STREAM_BUFFER_SIZE);
+	/* Aligned, in case @fd was opened with O_DIRECT. */
+	char *buffer = aligned_alloc(4096, STREAM_BUFFER_SIZE);
 	int err;
 
 	if (!buffer)

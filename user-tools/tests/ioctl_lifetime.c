@@ -171,17 +171,12 @@ DEFINE_TEST(only_the_same_call_from_the_same_process_resumes)
 	assert_int_equal(try_ioctl(KWS_IOCTL_RUN, &batch), -EINVAL);
 }
 
-/* Each of these pads a 1 GiB block, so they stop in time only if they are cancelled. */
 DEFINE_TEST(close_cancels_batches_and_streams)
 {
-	struct kws_verity_params params = { .block_size = KWS_VERITY_MAX_BLOCK_SIZE };
-	struct kws_entry entries[40], stream = { .op = sha256, .flags = KWS_ENTRY_MORE };
+	struct kws_entry entries[8], stream = { .op = sha256, .flags = KWS_ENTRY_MORE };
 
-	for (size_t i = 0; i < ARRAY_SIZE(entries); i++) {
-		entries[i] = entry_for(verity, kws_memory(data, 1), out, sizeof(out));
-		entries[i].params = (uintptr_t)&params;
-		entries[i].params_len = sizeof(params);
-	}
+	for (size_t i = 0; i < ARRAY_SIZE(entries); i++)
+		entries[i] = endless();
 	assert_int_equal(run(&stream), 0);
 	interrupted(entries, ARRAY_SIZE(entries));
 	assert_int_equal(device_info().user_handles, 2);
@@ -190,7 +185,7 @@ DEFINE_TEST(close_cancels_batches_and_streams)
 }
 
 /* The parent keeps the descriptor open, so closing it cannot be what cleans up. */
-DEFINE_TEST(sigkill_ends_a_batch)
+static void die_mid_batch(int number)
 {
 	struct kws_entry entries[] = { endless(), endless(), endless(), endless() };
 	pid_t child = fork();
@@ -199,8 +194,20 @@ DEFINE_TEST(sigkill_ends_a_batch)
 		_exit(kws_run_batch(dev, entries, ARRAY_SIZE(entries), NULL));
 	while (!device_info().user_bytes)
 		usleep(1000);
-	assert_int_equal(kill(child, SIGKILL), 0);
-	assert_int_equal(wait_for(child), SIGKILL);
+	assert_int_equal(kill(child, number), 0);
+	assert_int_equal(wait_for(child), number);
+	assert_int_equal(nothing_is_held(NULL), 0);
+}
+
+DEFINE_TEST(sigkill_ends_a_batch)
+{
+	die_mid_batch(SIGKILL);
+}
+
+/* The kernel does not count this one as fatal until the call has returned. */
+DEFINE_TEST(a_core_dumping_signal_ends_a_batch)
+{
+	die_mid_batch(SIGQUIT);
 }
 
 DEFINE_TEST(truncation_gives_a_short_count)
@@ -373,6 +380,7 @@ int main(void)
 		RESTORING(only_the_same_call_from_the_same_process_resumes),
 		RESTORING(close_cancels_batches_and_streams),
 		RESTORING(sigkill_ends_a_batch),
+		RESTORING(a_core_dumping_signal_ends_a_batch),
 		RESTORING(truncation_gives_a_short_count),
 		RESTORING(unmapping_the_source_fails_its_entry),
 		RESTORING(batches_finish_past_the_shared_limits),

@@ -33,11 +33,11 @@ refused 1 "option '-a' needs a value" sum a -a
 refused 1 "unknown algorithm 'md5': use sha256, crc32c or xxh64" sum -a md5 a
 refused 2 "no file given" verity
 refused 2 "unknown hash algorithm 'md5': use sha256 or sha512" verity --hash-alg=md5 a
-for size in 0 32 3000 4k -4096 '' 2147483648 4294971392 18446744073709555712; do
-	refused 2 "block size '$size' is not a power of two from 64 to 1073741824" \
+for size in 0 32 3000 4k -4096 '' 4194304 2147483648 4294971392 18446744073709555712; do
+	refused 2 "block size '$size' is not a power of two from 64 to 2097152" \
 		verity --block-size="$size" a
 done
-refused 2 "block size '64' is not a power of two from 128 to 1073741824" \
+refused 2 "block size '64' is not a power of two from 128 to 2097152" \
 	verity --block-size=64 --hash-alg=sha512 a
 refused 2 "salt 'abc' is not pairs of hex digits" verity --salt=abc a
 refused 2 "salt '0x12' is not pairs of hex digits" verity --salt=0x12 a
