@@ -30,7 +30,7 @@ struct vertex {
 struct program {
 	struct vertex nodes[NODES];
 	struct kws_queue *queue;
-	struct vertex **awaited;		/* by slot: what that thread's innermost join awaits */
+	struct vertex **awaited;		/* by slot: what its innermost join awaits */
 	bool help;
 	atomic_t spawn_sum, strangers;
 };
@@ -171,7 +171,8 @@ static void judge(struct kunit *test, struct program *program, u32 seed, enum fa
 		return;
 	KUNIT_EXPECT_EQ_MSG(test, program->nodes[0].value, serial_value(program->nodes), "seed %u",
 			    seed);
-	KUNIT_EXPECT_EQ_MSG(test, (u32)atomic_read(&program->spawn_sum), spawn_sum, "seed %u", seed);
+	KUNIT_EXPECT_EQ_MSG(test, (u32)atomic_read(&program->spawn_sum), spawn_sum, "seed %u",
+			    seed);
 }
 
 static enum fate fate_of(u32 seed)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Queues and their attributes. */
-#include <linux/kthread.h>
+#include <linux/sched/signal.h>
 
 #include "rig.h"
 
@@ -266,7 +266,8 @@ static void hints_choose_where_a_job_starts(struct kunit *test)
 		struct kws_queue *queue;
 		int hits = 0;
 
-		attr.near = way == 2 ? kws_near_node(cpu_to_node(last)) : kws_near_cpu(way ? 0 : last);
+		attr.near = way == 2 ? kws_near_node(cpu_to_node(last)) :
+				       kws_near_cpu(way ? 0 : last);
 		queue = rig_queue(test, &attr);
 		kws_job_init(&job->job, rig_job_body, &job_attr);
 		for (round = 0; round < 20; round++) {

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154 # lib.sh sets top and cache
 # Sourced by scripts/test: which cases run in which guests.
 
 # Cases that need a guest of a special shape, or a special place in the order.

@@ -97,7 +97,7 @@ static int cpu_came(unsigned int cpu)
 		mutex_unlock(&pool->mutex);
 		/* The pool works without it, so that is no reason to keep the CPU offline. */
 		if (ret < 0)
-			pr_warn("pool %s could not set up CPU %u: error %d\n", pool->name, cpu, ret);
+			pr_warn("pool %s cannot use CPU %u: error %d\n", pool->name, cpu, ret);
 	}
 	return 0;
 }

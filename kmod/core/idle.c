@@ -146,10 +146,12 @@ static bool wake_nearest(struct kws_station *station, bool cpu_taken, bool may_o
 
 	if (!cpu_taken && wake_station(station, may_order))
 		return true;
-	for (i = 0; i < count; i++)
-		if (wake_station(kws_station_at(station->pool, READ_ONCE(station->victims[i].index)),
-				 may_order))
+	for (i = 0; i < count; i++) {
+		unsigned int index = READ_ONCE(station->victims[i].index);
+
+		if (wake_station(kws_station_at(station->pool, index), may_order))
 			return true;
+	}
 	return cpu_taken && wake_station(station, may_order);
 }
 

@@ -50,7 +50,7 @@ static __always_inline bool kws_inbox_busy(const struct kws_inbox *inbox)
 	/* Try the workers' own cache line first. */
 	if (!list_empty(&inbox->ready) || !list_empty(&inbox->incoming))
 		return true;
-	/* Pairs with the smp_wmb() in kws_inbox_refill(): a job that has left incoming is in ready. */
+	/* Pairs with the smp_wmb() in kws_inbox_refill(): what left incoming is in ready. */
 	smp_rmb();
 	return !list_empty(&inbox->ready);
 }

@@ -119,12 +119,12 @@ static void show_lead(struct kws_worker *worker, const struct wait *wait)
 {
 	/* If this is the thief's clear_lead(), then is_over() sees the child done. */
 	s64 lead = atomic64_read_acquire(&worker->lead);
+	s64 shown = next_lead(lead, wait->thief->ctx.slot + 1);
 
 	if (lead & LEAD_SLOT_MASK || is_over(wait))
 		return;
 	/* Success is a full barrier, which pairs with the smp_mb() in sleep(). */
-	if (atomic64_try_cmpxchg(&worker->lead, &lead, next_lead(lead, wait->thief->ctx.slot + 1)) &&
-	    !hlist_empty(&worker->watchers))
+	if (atomic64_try_cmpxchg(&worker->lead, &lead, shown) && !hlist_empty(&worker->watchers))
 		poke_watchers(worker);
 }
 

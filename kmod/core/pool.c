@@ -39,7 +39,8 @@ struct kws_station *kws_station_create(struct kws_pool *pool, unsigned int cpu)
 	INIT_LIST_HEAD(&station->parked);
 	station->relief = IRQ_WORK_INIT_HARD(kws_station_relief);
 	station->extras = bitmap_zalloc_node(pool->nr_slots, GFP_KERNEL, node);
-	station->victims = kcalloc_node(pool->capacity, sizeof(*station->victims), GFP_KERNEL, node);
+	station->victims = kcalloc_node(pool->capacity, sizeof(*station->victims), GFP_KERNEL,
+					node);
 	station->retired_from = kcalloc(pool->capacity, sizeof(long), GFP_KERNEL);
 	station->primary = kws_worker_alloc(station, 2 * index);
 	station->guest = kws_worker_alloc(station, 2 * index + 1);

@@ -114,7 +114,8 @@ static ssize_t show_stolen_from(const struct folder *folder, const struct file_t
 	return whole_lines(buf, length);
 }
 
-#define FILE_TYPE(file, fn, at) (&(&(struct file_type) { { .name = file, .mode = 0444 }, fn, at })->attr)
+#define FILE_TYPE(file, fn, at) \
+	(&(&(struct file_type) { { .name = file, .mode = 0444 }, fn, at })->attr)
 #define COUNTER(file, field) FILE_TYPE(file, show_counter, offsetof(struct kws_stats, field))
 
 static struct attribute *pool_attrs[] = {

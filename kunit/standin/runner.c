@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Linked first: runs the suites at load, and reports in the kernel's log as KUnit does. */
-#include <linux/kthread.h>
-
 #include "test.h"
 
 struct action {
@@ -13,7 +11,6 @@ struct action {
 struct attempt {
 	struct kunit test;
 	const struct kunit_case *test_case;
-	struct completion over;
 };
 
 static struct kunit_suite *first[1] __used __section(".data.kws_suites");
@@ -47,11 +44,15 @@ void standin_fail(struct kunit *test, const char *file, int line, const char *fo
 	va_end(args);
 }
 
-void standin_abort(void)
+const void *standin_next_param(const void *array, size_t size, size_t each, const void *previous,
+			       char *description)
 {
-	struct attempt *attempt = kthread_data(current);
+	const void *next = previous ? previous + each : array;
 
-	kthread_complete_and_exit(&attempt->over, 0);
+	if (next == array + size)
+		return NULL;
+	strscpy(description, *(const char * const *)next, KUNIT_PARAM_DESC_SIZE);
+	return next;
 }
 
 static int attempt_main(void *data)
@@ -59,7 +60,7 @@ static int attempt_main(void *data)
 	struct attempt *attempt = data;
 
 	attempt->test_case->run_case(&attempt->test);
-	standin_abort();
+	standin_abort(&attempt->test);
 }
 
 static void run_case(const struct kunit_case *test_case, const void *param, const char *description)
@@ -68,11 +69,11 @@ static void run_case(const struct kunit_case *test_case, const void *param, cons
 	struct action *action, *next;
 
 	INIT_LIST_HEAD(&attempt.test.actions);
-	init_completion(&attempt.over);
+	init_completion(&attempt.test.over);
 	if (IS_ERR(kthread_run(attempt_main, &attempt, "kws-test")))
 		attempt.test.failed = true;
 	else
-		wait_for_completion(&attempt.over);
+		wait_for_completion(&attempt.test.over);
 	list_for_each_entry_safe(action, next, &attempt.test.actions, link) {
 		action->fn(action->arg);
 		kfree(action);

@@ -6,6 +6,7 @@
 #ifndef KWS_STANDIN_TEST_H
 #define KWS_STANDIN_TEST_H
 
+#include <linux/kthread.h>
 #include <linux/module.h>
 #include <linux/slab.h>
 
@@ -14,6 +15,7 @@ struct kunit {
 	struct list_head actions;	/* the test's thread, then the runner */
 	bool failed;			/* set by any thread */
 	const char *skipped;
+	struct completion over;
 };
 
 struct kunit_case {
@@ -33,15 +35,12 @@ typedef void kunit_action_t(void *);
 #define KUNIT_CASE(fn) KUNIT_CASE_PARAM(fn, NULL)
 #define KUNIT_CASE_PARAM(fn, params) { fn, #fn, params }
 
+/* Here the description must be the first member. */
 #define KUNIT_ARRAY_PARAM_DESC(name, array, member)					\
 	static const void *name##_gen_params(const void *previous, char *description)	\
 	{										\
-		typeof(&(array)[0]) next = previous;					\
-											\
-		next = next ? next + 1 : (array);					\
-		next = next < (array) + ARRAY_SIZE(array) ? next : NULL;		\
-		strscpy(description, next ? next->member : "", KUNIT_PARAM_DESC_SIZE);	\
-		return next;								\
+		return standin_next_param(array, sizeof(array), sizeof(*(array)),	\
+					  previous, description);			\
 	}
 
 #define KUNIT_DEFINE_ACTION_WRAPPER(wrapper, fn, type) \
@@ -51,23 +50,29 @@ typedef void kunit_action_t(void *);
 #define kunit_test_suite(suite) \
 	static struct kunit_suite *standin_##suite __used __section(".data.kws_suites") = &(suite)
 
+const void *standin_next_param(const void *array, size_t size, size_t each, const void *previous,
+			       char *description);
 int kunit_add_action_or_reset(struct kunit *test, kunit_action_t *action, void *arg);
 __printf(4, 5) void standin_fail(struct kunit *test, const char *file, int line,
 				 const char *format, ...);
-void __noreturn standin_abort(void);
 
-#define kunit_skip(test, reason) ({ (test)->skipped = (reason); standin_abort(); })
+/* A macro, because objtool cannot tell that a function in another file never returns. */
+#define standin_abort(test) kthread_complete_and_exit(&(test)->over, 0)
+
+#define kunit_skip(test, reason) \
+	({ struct kunit *__test = (test); __test->skipped = (reason); standin_abort(__test); })
 
 #define STANDIN_CHECK(test, fatal, a, op, b, format, ...)				\
 	({										\
+		struct kunit *__test = (test);						\
 		const typeof(a) __a = (a);						\
 		const typeof(b) __b = (b);						\
 											\
 		if (!(__a op __b)) {							\
-			standin_fail(test, __FILE__, __LINE__, "%s is false: %ld, %ld. " format, \
+			standin_fail(__test, __FILE__, __LINE__, "%s fails: %ld, %ld. " format,	\
 				     #a " " #op " " #b, (long)__a, (long)__b, ##__VA_ARGS__);	\
 			if (fatal)							\
-				standin_abort();					\
+				standin_abort(__test);					\
 		}									\
 	})
 

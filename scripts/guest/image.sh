@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154 # lib.sh sets top and cache
 # Sourced by scripts/vm: fills the folder that becomes the guest's initramfs.
 
 # Kernel modules that guests need, where they are not built in.

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154 # lib.sh sets top and cache
 # Sourced by scripts/vm: the QEMU arguments that describe the guest's hardware.
 
 # The default machine computes its interrupt routing in AML, which takes a debug kernel 30 s.

@@ -12,8 +12,8 @@ struct kws_frame;
 /* The frame has joined its children and is finished. The step may have freed it. */
 #define KWS_FRAME_DONE ((struct kws_frame *)NULL)
 
-/**
- * typedef kws_step_fn - advance a frame to its next fork, join or end
+/*
+ * A step advances a frame to its next fork, join or end.
  * @ctx: the context; it may differ from step to step
  * @frame: the frame, embedded in the struct that holds its state
  *

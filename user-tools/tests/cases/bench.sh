@@ -8,6 +8,7 @@
 out=/tmp/bench.json
 twins='wq-unbound wq-local wq-rr'
 trees="serial kws kws-1 kws-frames $twins"
+fibs="serial kws kws-1 kws-plain kws-frames $twins"
 loops="serial kws kws-jobs $twins wq-static wq-shared"
 
 # bench ARG...: leave the output in $out, or nothing there if the command fails.
@@ -41,9 +42,9 @@ walks() {
 	same "uts $*" "$shape" "$(field nodes),$(field depth),$(field leaves)"
 }
 
-gives 0 "$trees" fib --n 0
-gives 1 "$trees" fib --n 1
-gives 55 "$trees" fib --n 10
+gives 0 "$fibs" fib --n 0
+gives 1 "$fibs" fib --n 1
+gives 55 "$fibs" fib --n 10
 holds "only kws engines have counters" 'all(has("steals") == (.engine | startswith("kws")))'
 holds "the tiers add up" 'map(select(.steals)) | all(.steals == (.steals_by_tier | add))'
 holds "fib forks once for each inner call" \
@@ -81,7 +82,7 @@ agree "serial kws kws-frames $twins" uts --depth 3
 if [ "$KERNEL" = debug ]; then
 	walks 16000,6,12839 --tree T1S --inner-only --engine kws
 else
-	gives 6765 "$trees" fib --n 20
+	gives 6765 "$fibs" fib --n 20
 	gives 5000 "serial kws $twins kthread-worker" flat --n 5000
 	gives 92 "$trees" nqueens --n 8
 	gives 49995000 "$trees" skynet --n 4

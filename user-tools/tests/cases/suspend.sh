@@ -1,0 +1,35 @@
+# SPDX-License-Identifier: MIT
+# shellcheck shell=dash
+# The freezer, through pm_test, which freezes everything and thaws it again.
+. cases/tap
+
+freeze() { echo freeze >/sys/power/state; }
+
+echo freezer >/sys/power/pm_test
+echo 2 >/sys/module/suspend/parameters/pm_test_delay
+
+head -c 1000000 /dev/urandom >/tmp/frozen
+expected=$(ref/sha256sum </tmp/frozen | cut -c1-64)
+(
+	until [ -e /tmp/thawed ]; do
+		kws sum /tmp/frozen /tmp/frozen /tmp/frozen /tmp/frozen || echo failed
+	done >/tmp/sums
+) &
+until [ -s /tmp/sums ]; do usleep 50000; done
+check "tasks freeze in the middle of batches" freeze
+touch /tmp/thawed
+wait
+same "every batch is right" "$expected" "$(cut -c1-64 /tmp/sums | sort -u)"
+
+check "a freezable queue starts" modprobe kws_freezable
+check "it lets the system freeze" freeze
+cd /sys/module/kws_freezable/parameters || exit
+same "none of its jobs ran once the system was frozen" 0 "$(cat ran_frozen)"
+check "while a plain queue's did" test "$(cat plain_ran_frozen)" -gt 0
+before=$(cat runs)
+sleep 1
+check "it runs again afterwards" test "$(cat runs)" -gt "$before"
+check "and drains" rmmod kws_freezable
+echo none >/sys/power/pm_test
+rm /tmp/frozen /tmp/thawed /tmp/sums
+finish
