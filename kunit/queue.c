@@ -149,6 +149,21 @@ static void a_resubmitted_job_keeps_its_place_in_the_order(struct kunit *test)
 		KUNIT_EXPECT_EQ(test, jobs[i].stamp, i + 1);
 }
 
+static void an_ordered_queue_waits_for_a_job_that_runs_elsewhere(struct kunit *test)
+{
+	struct rig_job *jobs = rig_jobs(test, 2);
+	struct kws_queue_attr attr = { .max_active = 1 };
+	struct kws_queue *queue = rig_queue(test, &attr);
+
+	rig_hold(test, rig_queue(test, NULL), &jobs[0], RIG_SLEEP);
+	KUNIT_EXPECT_EQ(test, kws_submit(queue, &jobs[0].job), 0);
+	KUNIT_EXPECT_EQ(test, kws_submit(queue, &jobs[1].job), 0);
+	msleep(30);
+	KUNIT_EXPECT_EQ(test, atomic_read(&jobs[1].started), 0);
+	KUNIT_EXPECT_TRUE(test, kws_cancel(&jobs[0].job));
+	KUNIT_EXPECT_TRUE(test, rig_sleep_until(atomic_read(&jobs[1].ended)));
+}
+
 /* Each level runs the next, on the ordered queue and the default one by turns. */
 static int zigzag_body(struct kws_ctx *ctx, struct kws_task *task)
 {
@@ -287,6 +302,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(delayed_jobs_are_never_early),
 	KUNIT_CASE(max_active_limits_and_keeps_order),
 	KUNIT_CASE(a_resubmitted_job_keeps_its_place_in_the_order),
+	KUNIT_CASE(an_ordered_queue_waits_for_a_job_that_runs_elsewhere),
 	KUNIT_CASE(a_nested_run_does_not_wait_at_its_own_gate),
 	KUNIT_CASE(a_full_queue_refuses_or_waits),
 	KUNIT_CASE(a_fatal_signal_ends_a_wait_for_room),

@@ -17,8 +17,11 @@
 
 #include "range.h"
 
-/* With less stack than this to spare, stop splitting and leave it to the loop's body. */
-#define KWS_SPLIT_STACK (KWS_STACK_BUDGET / 4)
+/*
+ * Splits may use the stack that is left over after a body's full budget, or failing
+ * that this much; but never the last quarter of the budget.
+ */
+#define KWS_SPLIT_STACK (THREAD_SIZE / 16)
 
 /* Constant while the job runs, but for @seats. */
 struct kws_walk {
@@ -41,6 +44,7 @@ struct kws_cursor {
 	void *acc;
 	u64 next;
 	u64 chunk_end;
+	unsigned long stack_floor;	/* no splitting below this */
 	struct kws_grain grain;
 };
 
@@ -86,12 +90,12 @@ static int kws_walk_chunk(struct kws_ctx *ctx, struct kws_cursor *cursor, u64 en
 }
 
 /* Return: where to split, having taken a seat for the right half; or @end. */
-static u64 kws_walk_split(struct kws_ctx *ctx, struct kws_walk *walk, u64 begin, u64 end)
+static u64 kws_walk_split(struct kws_ctx *ctx, const struct kws_cursor *cursor, u64 end)
 {
-	u64 middle;
+	struct kws_walk *walk = cursor->walk;
+	u64 begin = cursor->next, middle;
 
-	if (kws_deque_size(&ctx->forks) > 0 ||
-	    __kws_stack_pointer() < ctx->stack_limit + KWS_SPLIT_STACK)
+	if (kws_deque_size(&ctx->forks) > 0 || __kws_stack_pointer() < cursor->stack_floor)
 		return end;
 	middle = kws_range_cut(&walk->range, begin, end, (end - begin) / 2);
 	if (middle != end && walk->capped && atomic_dec_if_positive(&walk->seats) < 0)
@@ -110,7 +114,7 @@ static int kws_walk_to(struct kws_ctx *ctx, struct kws_cursor *cursor, u64 end)
 	int err, half_err;
 
 	while (cursor->next != end) {
-		half.begin = kws_walk_split(ctx, walk, cursor->next, end);
+		half.begin = kws_walk_split(ctx, cursor, end);
 		if (half.begin == end) {
 			err = kws_walk_chunk(ctx, cursor, end);
 			if (err)
@@ -142,6 +146,9 @@ static int kws_walk_range(struct kws_ctx *ctx, struct kws_walk *walk, u64 begin,
 {
 	struct kws_cursor cursor = { .walk = walk, .acc = acc, .next = begin };
 
+	cursor.stack_floor = clamp(__kws_stack_pointer() - KWS_SPLIT_STACK,
+				   ctx->stack_limit + KWS_STACK_BUDGET / 4,
+				   ctx->stack_limit + KWS_STACK_BUDGET);
 	cursor.grain.since = local_clock();
 	return kws_walk_to(ctx, &cursor, end);
 }

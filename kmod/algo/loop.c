@@ -78,10 +78,10 @@ static int kws_loop_body(struct kws_ctx *ctx, struct kws_task *task)
 	return kws_loop_work(ctx, container_of(task, struct kws_loop, job.task));
 }
 
-static void kws_loop_release(struct kws_loop *loop)
+static void kws_loop_release(struct kws_job *job)
 {
 	/* Pairs with the exchange in kws_loop_start(): this run is done with the fields. */
-	atomic_set_release(&loop->busy, 0);
+	atomic_set_release(&container_of(job, struct kws_loop, job)->busy, 0);
 }
 
 static void kws_loop_done(struct kws_job *job, int error)
@@ -89,7 +89,7 @@ static void kws_loop_done(struct kws_job *job, int error)
 	struct kws_loop *loop = container_of(job, struct kws_loop, job);
 	kws_loop_done_fn done = loop->done;
 
-	kws_loop_release(loop);
+	kws_loop_release(job);
 	if (done)
 		done(loop, error);
 }
@@ -141,7 +141,7 @@ int kws_loop_start(struct kws_queue *queue, struct kws_loop *loop, u64 begin, u6
 	loop->job.near = attr->near;
 	err = kws_submit(queue, &loop->job);
 	if (err)
-		kws_loop_release(loop);
+		kws_loop_release(&loop->job);
 	return err;
 }
 EXPORT_SYMBOL_GPL(kws_loop_start);
@@ -158,10 +158,7 @@ EXPORT_SYMBOL_GPL(kws_loop_start);
  */
 bool kws_loop_cancel(struct kws_loop *loop)
 {
-	if (!kws_cancel(&loop->job))
-		return false;
-	kws_loop_release(loop);
-	return true;
+	return kws_job_cancel(&loop->job, kws_loop_release);
 }
 EXPORT_SYMBOL_GPL(kws_loop_cancel);
 

@@ -9,7 +9,7 @@
 
 #include <kws/algo.h>
 
-#include "core/limits.h"
+#include "core/services.h"
 
 /*
  * A chunk should last from one to four times 2^13 ns. That hides the cost of

@@ -4,6 +4,7 @@
 
 #include "inbox.h"
 #include "job.h"
+#include "services.h"
 #include "queue.h"
 
 /* Take the pending run out of its place. Return: false if it is in transit, or has moved on. */
@@ -44,18 +45,7 @@ static bool withdraw(struct kws_bucket *bucket, struct kws_job *job)
 	return true;
 }
 
-/**
- * kws_cancel() - withdraw a job's pending run, and ask a running one to stop
- * @job: the job
- *
- * A withdrawn run calls neither the body nor the callback. A run in progress
- * fails with -ECANCELED: its joins skip tasks that have not started, kws_spawn()
- * refuses, kws_error() says so, and its callback is called as usual.
- *
- * Context: Any but NMI. Does not sleep; the job may still be running afterwards.
- * Return: Whether a pending run was withdrawn.
- */
-bool kws_cancel(struct kws_job *job)
+bool kws_job_cancel(struct kws_job *job, void (*on_withdrawal)(struct kws_job *job))
 {
 	struct kws_bucket *bucket = kws_bucket_of(job);
 	bool withdrawn = false;
@@ -69,6 +59,8 @@ bool kws_cancel(struct kws_job *job)
 			break;
 		}
 		withdrawn = withdraw(bucket, job);
+		if (withdrawn && on_withdrawal)
+			on_withdrawal(job);
 		if (withdrawn)
 			break;
 		/* Whoever is moving it may need the bucket. */
@@ -78,6 +70,22 @@ bool kws_cancel(struct kws_job *job)
 	}
 	raw_spin_unlock_irqrestore(&bucket->lock, flags);
 	return withdrawn;
+}
+
+/**
+ * kws_cancel() - withdraw a job's pending run, and ask a running one to stop
+ * @job: the job
+ *
+ * A withdrawn run calls neither the body nor the callback. A run in progress
+ * fails with -ECANCELED: its joins skip tasks that have not started, kws_spawn()
+ * refuses, kws_error() says so, and its callback is called as usual.
+ *
+ * Context: Any but NMI. Does not sleep; the job may still be running afterwards.
+ * Return: Whether a pending run was withdrawn.
+ */
+bool kws_cancel(struct kws_job *job)
+{
+	return kws_job_cancel(job, NULL);
 }
 EXPORT_SYMBOL_GPL(kws_cancel);
 

@@ -16,11 +16,14 @@ static bool admit_next(struct kws_queue *queue, bool caller_sleeps)
 
 	if (!is_open(queue))
 		return false;
-	/* This skips at most one job for each that is running. */
+	/* An unordered queue skips deferred runs: at most one for each job that is running. */
 	list_for_each_entry(job, &queue->held, link) {
 		/* Pairs with the clearing of DEFERRED in finish.c: the previous run is over. */
-		if (atomic_read_acquire(&job->state) & KWS_JOB_DEFERRED)
+		if (atomic_read_acquire(&job->state) & KWS_JOB_DEFERRED) {
+			if (queue->max_active == 1)
+				break;
 			continue;
+		}
 		list_del(&job->link);
 		kws_job_clear_place(job);
 		queue->active++;
@@ -74,6 +77,7 @@ bool kws_gate_remove(struct kws_queue *queue, struct kws_job *job)
 	if (found) {
 		list_del(&job->link);
 		kws_job_clear_place(job);
+		admit_next(queue, false);
 	}
 	raw_spin_unlock(&queue->lock);
 	return found;

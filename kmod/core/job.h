@@ -12,7 +12,7 @@
  *    the queue's timer -> DEFERRED behind the previous run and its callback
  *                      -> held at the queue's gate -> an inbox
  *
- * (A deferred run already stands in line at the gate, which passes it over.)
+ * (A deferred run already stands in line at the gate, but does not go through.)
  * Between places it is in transit, always with interrupts off. So a canceller
  * in any context can spin until it lands, and the queue and the pool, which are
  * freed only after an RCU grace period, outlive whoever moves it.

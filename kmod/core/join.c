@@ -105,6 +105,8 @@ void __kws_forked(struct kws_ctx *ctx, struct kws_task *task, long older)
 		/* If thieves have emptied it meanwhile, the task is theirs. */
 		if (kws_deque_pop(&ctx->forks))
 			task->state = __KWS_UNQUEUED;
+		else
+			smp_mb(); /* REUSE: pairs with those thieves' CASes. */
 		return;
 	}
 	/* Pairs with the smp_mb() in sleep(): we see the watcher, or it sees our task. */
@@ -222,8 +224,7 @@ static bool sleep(struct kws_worker *worker, const struct wait *wait, struct kws
 		raw_spin_unlock(&thief->lock);
 	}
 	WRITE_ONCE(worker->busy, true);
-	if (kws_set_counted(worker, worker->role != KWS_GUEST ||
-				    worker->station->cpu == raw_smp_processor_id()))
+	if (kws_set_counted(worker, kws_counts_on(worker, raw_smp_processor_id())))
 		kws_recheck(worker->station, false);
 	return found;
 }

@@ -3,7 +3,7 @@
 #include <linux/export.h>
 #include <linux/slab.h>
 
-#include "limits.h"
+#include "services.h"
 #include "pool.h"
 #include "queue.h"
 

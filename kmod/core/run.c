@@ -3,7 +3,7 @@
 #include <linux/export.h>
 
 #include "job.h"
-#include "limits.h"
+#include "services.h"
 #include "queue.h"
 #include "worker.h"
 

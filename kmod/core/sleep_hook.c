@@ -23,10 +23,10 @@ void kws_sleep_poll(struct kws_station *station)
 	struct kws_worker *worker;
 	unsigned int cursor = 0;
 
-	/* The lock keeps the station's threads from being reaped, or from parking. */
+	/* The lock keeps a busy spare from parking, and so from being reaped. */
 	raw_spin_lock(&station->lock);
 	while ((worker = kws_next_worker(station, &cursor)))
-		if (READ_ONCE(worker->busy))
+		if (worker->role != KWS_RESCUER && READ_ONCE(worker->busy))
 			kws_count_locked(worker, task_is_running(worker->task));
 	raw_spin_unlock(&station->lock);
 }
@@ -45,7 +45,7 @@ static void sched_in(struct preempt_notifier *notifier, int cpu)
 	struct kws_worker *worker = container_of(notifier, struct kws_worker, notifier);
 
 	if (worker->busy)
-		set_counted(worker, worker->role != KWS_GUEST || cpu == worker->station->cpu);
+		set_counted(worker, kws_counts_on(worker, cpu));
 }
 
 static void sched_out(struct preempt_notifier *notifier, struct task_struct *next)

@@ -4,7 +4,7 @@
 #include <linux/nodemask.h>
 
 #include "job.h"
-#include "limits.h"
+#include "services.h"
 #include "pool.h"
 #include "queue.h"
 

@@ -2,6 +2,7 @@
 /* Workers' memory and threads. */
 #include <linux/kthread.h>
 #include <linux/random.h>
+#include <linux/sched/isolation.h>
 #include <linux/sched/task_stack.h>
 #include <linux/slab.h>
 
@@ -49,6 +50,8 @@ void kws_worker_free(struct kws_worker *worker)
 
 static void retire(struct kws_worker *worker)
 {
+	/* The reaper will wait for us, so do not depend on one CPU, which may be hogged. */
+	set_cpus_allowed_ptr(current, housekeeping_cpumask(HK_TYPE_DOMAIN));
 	WRITE_ONCE(worker->retired, true);
 	if (!READ_ONCE(worker->pool->dying))
 		queue_work(system_unbound_wq, &worker->pool->reap_work);

@@ -84,6 +84,12 @@ static inline struct kws_worker *kws_worker_of(struct kws_ctx *ctx)
 	return container_of(ctx, struct kws_worker, ctx);
 }
 
+/* Does @worker, running on @cpu, count for its station? A guest may have moved elsewhere. */
+static inline bool kws_counts_on(const struct kws_worker *worker, unsigned int cpu)
+{
+	return worker->role != KWS_GUEST || cpu == worker->station->cpu;
+}
+
 static inline void kws_count(unsigned long *counter)
 {
 	WRITE_ONCE(*counter, *counter + 1);

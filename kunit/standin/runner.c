@@ -44,14 +44,14 @@ void standin_fail(struct kunit *test, const char *file, int line, const char *fo
 	va_end(args);
 }
 
-const void *standin_next_param(const void *array, size_t size, size_t each, const void *previous,
-			       char *description)
+const void *standin_next_param(const void *array, size_t size, size_t each, size_t name_at,
+			       const void *previous, char *description)
 {
 	const void *next = previous ? previous + each : array;
 
 	if (next == array + size)
 		return NULL;
-	strscpy(description, *(const char * const *)next, KUNIT_PARAM_DESC_SIZE);
+	strscpy(description, *(const char * const *)(next + name_at), KUNIT_PARAM_DESC_SIZE);
 	return next;
 }
 

@@ -35,12 +35,14 @@ typedef void kunit_action_t(void *);
 #define KUNIT_CASE(fn) KUNIT_CASE_PARAM(fn, NULL)
 #define KUNIT_CASE_PARAM(fn, params) { fn, #fn, params }
 
-/* Here the description must be the first member. */
 #define KUNIT_ARRAY_PARAM_DESC(name, array, member)					\
 	static const void *name##_gen_params(const void *previous, char *description)	\
 	{										\
-		return standin_next_param(array, sizeof(array), sizeof(*(array)),	\
-					  previous, description);			\
+		const typeof(array) *all = &(array);					\
+											\
+		return standin_next_param(all, sizeof(*all), sizeof(**all),		\
+					  offsetof(typeof(**all), member), previous,	\
+					  description);					\
 	}
 
 #define KUNIT_DEFINE_ACTION_WRAPPER(wrapper, fn, type) \
@@ -50,8 +52,8 @@ typedef void kunit_action_t(void *);
 #define kunit_test_suite(suite) \
 	static struct kunit_suite *standin_##suite __used __section(".data.kws_suites") = &(suite)
 
-const void *standin_next_param(const void *array, size_t size, size_t each, const void *previous,
-			       char *description);
+const void *standin_next_param(const void *array, size_t size, size_t each, size_t name_at,
+			       const void *previous, char *description);
 int kunit_add_action_or_reset(struct kunit *test, kunit_action_t *action, void *arg);
 __printf(4, 5) void standin_fail(struct kunit *test, const char *file, int line,
 				 const char *format, ...);

@@ -104,7 +104,7 @@ void __kws_loop_init(struct kws_loop *loop, kws_for_fn fn, void *arg, kws_loop_d
 
 /**
  * kws_loop_init() - prepare an asynchronous for, which can then start any number of times
- * @loop: the loop; not in progress
+ * @loop: the loop; not in progress. Its callback can start it again without this.
  * @fn: its body
  * @arg: passed to @fn
  * @done: called after each run, or NULL

@@ -29,6 +29,9 @@ void __kws_job_init(struct kws_job *job, kws_fn fn, const struct kws_job_attr *a
  * @fn: its body, which receives &job->task
  * @attr: options, or NULL
  *
+ * A job that its own callback initialises is a new job: waiting for it no longer
+ * covers that callback, though flushing the queue does.
+ *
  * A macro only so that each call site has a lockdep class of its own.
  *
  * Context: Any.
