@@ -127,7 +127,7 @@ DEFINE_TEST(verity_with_blocks_that_cross_windows)
 {
 	assert_verity(2 * MIB + PAGE, 4096, 0);
 	assert_verity(2 * MIB + 1, 512 * KIB, 1);
-	assert_verity(2 * MIB + 1, 4 * MIB, 0);
+	assert_verity(2 * MIB + 1, KWS_VERITY_MAX_BLOCK_SIZE, 0);
 }
 
 static void assert_ranges_agree(int fd)
