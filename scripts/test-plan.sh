@@ -28,11 +28,11 @@ plan_usual() {
 
 	must_fail kunit:fault_expectation 300 'FAIL kunit:fault_expectation: .*failed_expectation'
 	must_fail kunit:fault_warning 300 'vm: the kernel warned'
-	must_fail kunit:fault_hang 60 'vm: timed out' 'kws_faults: hanging'
+	must_fail kunit:fault_hang 50 'vm: timed out' 'kws_faults: hanging'
 	must_fail kunit:fault_misuse 300 'possible circular locking dependency' \
 		'kws: forget_join .* returned without joining' 'is joined out of order' \
 		'sleeping function called from invalid context at .*finish.c' \
-		'ODEBUG: free active .* kws_job'
+		'ODEBUG: free active .* kws_job' 'vm: the kernel warned'
 }
 
 plan_slow() {

@@ -8,7 +8,14 @@
 
 #include "job.h"
 
-static const struct debug_obj_descr descr = { .name = "kws_job" };
+/* Having complained, forget the run: the check repeats for as long as it finds one. */
+static bool forget(void *key, enum debug_obj_state state)
+{
+	kws_debug_job_idle(key);
+	return true;
+}
+
+static const struct debug_obj_descr descr = { .name = "kws_job", .fixup_free = forget };
 
 void kws_debug_job_busy(void *key)
 {

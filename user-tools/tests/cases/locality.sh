@@ -5,7 +5,7 @@
 
 # near_share POLICY: of a thousand steals, how many stayed within a last-level cache.
 near_share() {
-	kws bench fib --n 24 --engine kws --rounds 40 --policy "$1" --json |
+	kws bench fib --n 34 --engine kws --rounds 1 --policy "$1" --json |
 		ref/jq '.steals_by_tier | (.smt + .cluster + .llc) * 1000 / (add - .cpu) | floor'
 }
 
