@@ -56,7 +56,7 @@ static __always_inline bool fib_stopped(const struct fib_task *call)
 }
 
 /* As anyone would first write it: two function calls for each fork. */
-static int fib_plain(struct kws_ctx *ctx, struct kws_task *task)
+static bench_hot int fib_plain(struct kws_ctx *ctx, struct kws_task *task)
 {
 	struct fib_task *call = fib_task_of(task);
 

@@ -59,7 +59,7 @@ void kws_fork_claim(struct kws_worker *thief, struct kws_task *task)
 {
 	if (atomic64_read(&thief->lead) & LEAD_SLOT_MASK)
 		clear_lead(thief);
-	/* CLAIMED: pairs with the acquire in __kws_join(). */
+	/* CLAIMED: pairs with the acquire in await_thief(). */
 	smp_store_release(&task->state, (unsigned long)thief);
 }
 
@@ -270,8 +270,7 @@ static __always_inline void help_until(struct kws_worker *worker, const struct w
 	}
 }
 
-/* The slow side of kws_join(): the task was stolen. */
-int __kws_join(struct kws_ctx *ctx, struct kws_task *task)
+static __always_inline void await_thief(struct kws_ctx *ctx, struct kws_task *task)
 {
 	struct wait wait = { .child = task, .job = ctx->job };
 	struct kws_worker *worker = kws_worker_of(ctx);
@@ -287,7 +286,25 @@ int __kws_join(struct kws_ctx *ctx, struct kws_task *task)
 		if (atomic64_read(&worker->lead) & LEAD_SLOT_MASK)
 			clear_lead(worker);
 	}
-	return task->result;
+}
+
+/*
+ * The slow side of kws_join(), which has begun a pop. Return: true if the caller
+ * should run the task; otherwise task->result is the join's.
+ */
+bool __kws_join(struct kws_ctx *ctx, struct kws_task *task, long older)
+{
+	if (READ_ONCE(task->state) == __KWS_UNQUEUED) {
+		/* That was another task's element. If it was the last, the deque looked empty. */
+		kws_deque_pop_undo(&ctx->forks);
+		if (kws_deque_size(&ctx->forks) == 1)
+			__kws_forked(ctx, task, 0);
+	} else if (!kws_deque_pop_end(&ctx->forks, older)) {
+		await_thief(ctx, task);
+		return false;
+	}
+	task->result = __kws_trouble(ctx) ? __kws_check(ctx) : 0;
+	return !task->result;
 }
 EXPORT_SYMBOL_GPL(__kws_join);
 

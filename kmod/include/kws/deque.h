@@ -85,22 +85,43 @@ static __always_inline struct kws_deque_slot *kws_deque_newest(struct kws_deque 
 	return &deque->slots[(deque->bottom - 1) & KWS_DEQUE_MASK];
 }
 
-/* Return: whether the owner got the newest element back. */
-static __always_inline bool kws_deque_pop(struct kws_deque *deque)
+/*
+ * The first half of a pop, which hides the newest element from thieves.
+ * Return: how many are older. If some are, the pop has succeeded.
+ */
+static __always_inline long kws_deque_pop_begin(struct kws_deque *deque)
 {
-	unsigned long bottom = deque->bottom - 1, top;
-	bool won;
+	unsigned long bottom = deque->bottom - 1;
 
 	/* PUBLISH: a thief's acquire may read this store, and not the push's. */
 	smp_wmb();
 	/* CLAIM: pairs with the smp_mb() in kws_deque_peek(). */
 	smp_store_mb(deque->bottom, bottom);
-	top = READ_ONCE(deque->top);
-	if (likely((long)(bottom - top) > 0))
+	return (long)(bottom - READ_ONCE(deque->top));
+}
+
+/* Take back kws_deque_pop_begin(). */
+static __always_inline void kws_deque_pop_undo(struct kws_deque *deque)
+{
+	WRITE_ONCE(deque->bottom, deque->bottom + 1);
+}
+
+/* The second half, given the first's result. Return: whether the owner got the element. */
+static __always_inline bool kws_deque_pop_end(struct kws_deque *deque, long older)
+{
+	unsigned long top = deque->bottom;
+	bool won;
+
+	if (likely(older > 0))
 		return true;
-	won = top == bottom && cmpxchg(&deque->top, top, top + 1) == top;
-	WRITE_ONCE(deque->bottom, bottom + 1);
+	won = !older && cmpxchg(&deque->top, top, top + 1) == top;
+	kws_deque_pop_undo(deque);
 	return won;
+}
+
+static __always_inline bool kws_deque_pop(struct kws_deque *deque)
+{
+	return kws_deque_pop_end(deque, kws_deque_pop_begin(deque));
 }
 
 #endif

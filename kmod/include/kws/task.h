@@ -37,7 +37,7 @@ struct kws_ctx {
 #define __KWS_DONE	2UL	/* its thief has finished with it */
 
 void __kws_forked(struct kws_ctx *ctx, struct kws_task *task, long older);
-int __kws_join(struct kws_ctx *ctx, struct kws_task *task);
+bool __kws_join(struct kws_ctx *ctx, struct kws_task *task, long older);
 void __kws_spawned(struct kws_ctx *ctx, long older);
 int __kws_check(struct kws_ctx *ctx);
 int __kws_overflow(struct kws_ctx *ctx);
@@ -74,14 +74,17 @@ static __always_inline int __kws_invoke(struct kws_ctx *ctx, struct kws_task *ta
 #endif
 }
 
+/* Not zero if the stack is short, the job has failed, or we should reschedule. Has no branch. */
+static __always_inline unsigned long __kws_trouble(struct kws_ctx *ctx)
+{
+	return (__kws_stack_pointer() - ctx->stack_limit) >> (BITS_PER_LONG - 1) |
+	       (unsigned int)READ_ONCE(ctx->job->error) | should_resched(0);
+}
+
 /* Run a body, unless the stack is short or the job has failed; and reschedule first if need be. */
 static __always_inline int __kws_run_checked(struct kws_ctx *ctx, struct kws_task *task, kws_fn fn)
 {
-	/* One branch for all three. The difference is negative if the stack is short. */
-	unsigned long trouble = (__kws_stack_pointer() - ctx->stack_limit) >> (BITS_PER_LONG - 1) |
-				(unsigned int)READ_ONCE(ctx->job->error) | should_resched(0);
-
-	if (unlikely(trouble)) {
+	if (unlikely(__kws_trouble(ctx))) {
 		int err = __kws_check(ctx);
 
 		if (err)
@@ -151,17 +154,16 @@ static __always_inline void kws_fork(struct kws_ctx *ctx, struct kws_task *task,
 static __always_inline int __must_check kws_join(struct kws_ctx *ctx, struct kws_task *task,
 						 kws_fn fn)
 {
-	unsigned long state = READ_ONCE(task->state);
+	long older;
 
 	__kws_debug_join(ctx, task, fn);
-	if (likely(state == __KWS_QUEUED)) {
-		if (unlikely(!kws_deque_pop(&ctx->forks)))
-			return __kws_join(ctx, task);
-	} else if (state != __KWS_UNQUEUED) {
-		return __kws_join(ctx, task);
-	}
+	older = kws_deque_pop_begin(&ctx->forks);
+	/* One branch for all that can be out of the ordinary. */
+	if (unlikely((unsigned long)(older - 1) >> (BITS_PER_LONG - 1) | READ_ONCE(task->state) |
+		     __kws_trouble(ctx)) && !__kws_join(ctx, task, older))
+		return task->result;
 	WRITE_ONCE(ctx->tasks, ctx->tasks + 1);
-	return __kws_run_checked(ctx, task, fn);
+	return __kws_invoke(ctx, task, fn);
 }
 
 void kws_fail(struct kws_ctx *ctx, int error);
