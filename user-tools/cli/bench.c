@@ -11,7 +11,7 @@ static const char help[] =
 	"Time kws beside serial code and workqueues, and check every result. Without a\n"
 	"workload, runs them all. Needs root and the kws_bench module.\n"
 	"\n"
-	"  fib      [--n 27]                 Fibonacci, one fork for each inner call\n"
+	"  fib      [--n 29]                 Fibonacci, one fork for each inner call\n"
 	"  flat     [--n 50000]              empty jobs, submitted one at a time\n"
 	"  for      [--n 50000] [--steps S]  a loop; S defaults to 2 us an item\n"
 	"  skew     [--n 10000] [--steps S]  a loop with very uneven items\n"

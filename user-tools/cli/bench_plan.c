@@ -75,7 +75,7 @@ static uint32_t leap(uint64_t x, uint32_t steps)
 
 static int plan_fib(struct bench_plan *plan, const struct bench_request *request)
 {
-	if (!plan_size(plan, request, 27, 0, BENCH_MAX_FIB))
+	if (!plan_size(plan, request, 29, 0, BENCH_MAX_FIB))
 		return EXIT_USAGE;
 	plan->result = plan->params.n ? fib_forks(plan->params.n - 1) + 1 : 0;
 	plan->units = fib_forks(plan->params.n);
