@@ -118,11 +118,12 @@ static __always_inline void run_tasks(struct kws_worker *worker, const struct kw
 	for (;;) {
 		struct kws_deque_slot *slot = kws_deque_newest(&ctx->spawns);
 		bool turn = from_loop && !(++streak % STREAK_LENGTH);
+		bool foreign = slot->tag != job;
 
 		kws_count(&ctx->tasks);
 		ctx->credit++;
 		/* If the deque is empty, the tag is stale and the pop fails. */
-		if (likely(!(err | turn | should_resched(0) | (slot->tag != job))) &&
+		if (likely(!(err | turn | should_resched(0) | foreign)) &&
 		    likely(kws_deque_pop(&ctx->spawns))) {
 			task = slot->item;
 		} else {
