@@ -14,9 +14,6 @@
 #include "queue.h"
 #include "spawn.h"
 
-/* A worker asks whether it is wanted elsewhere after this many of a job's spawns. */
-#define STREAK_LENGTH 32
-
 /* What a worker has to put back when it leaves a job. */
 struct visit {
 	struct kws_job *job;
@@ -88,21 +85,6 @@ static __always_inline void release_maps(struct kws_job *job, bool from_loop)
 	}
 }
 
-/* @streak is 0 unless it is time to consider breaking off. Return: NULL to leave the job. */
-static noinline struct kws_task *next_spawn(struct kws_worker *worker, unsigned int streak)
-{
-	struct kws_job *job = worker->ctx.job;
-
-	/* Rescuers do not look on the shelf, so a reclaim job is never put there. */
-	if (streak && !job->epoch->queue->rescuer && kws_worker_wanted(worker, streak)) {
-		kws_shelve(worker);
-		return NULL;
-	}
-	if (need_resched())
-		cond_resched();
-	return kws_spawn_pop(worker, job);
-}
-
 /* Run a root or a spawn, and then the job's spawns that the worker holds. */
 static __always_inline void run_tasks(struct kws_worker *worker, const struct kws_work *work,
 				      bool from_loop)
@@ -116,24 +98,21 @@ static __always_inline void run_tasks(struct kws_worker *worker, const struct kw
 	err = work->kind == KWS_WORK_ROOT ? __kws_run_checked(ctx, task, task->fn) :
 					    __kws_invoke(ctx, task, task->fn);
 	for (;;) {
-		struct kws_deque_slot *slot = kws_deque_newest(&ctx->spawns);
-		bool turn = from_loop && !(++streak % STREAK_LENGTH);
-		bool foreign = slot->tag != job;
-
+		if (unlikely(err))
+			kws_job_fail(job, err);
 		kws_count(&ctx->tasks);
 		ctx->credit++;
-		/* If the deque is empty, the tag is stale and the pop fails. */
-		if (likely(!(err | turn | should_resched(0) | foreign)) &&
-		    likely(kws_deque_pop(&ctx->spawns))) {
-			task = slot->item;
-		} else {
-			kws_job_fail(job, err);
-			if (!kws_has_spawns(worker))
-				return;
-			task = next_spawn(worker, turn ? streak : 0);
-			if (!task)
-				return;
+		/* Rescuers do not look on the shelf, so a reclaim job is never put there. */
+		if (from_loop && unlikely(!(++streak % KWS_TURN_LENGTH)) &&
+		    !job->epoch->queue->rescuer && kws_worker_wanted(worker, streak)) {
+			kws_shelve(worker);
+			return;
 		}
+		task = kws_spawn_pop(worker, job);
+		if (!task)
+			return;
+		if (should_resched(0))
+			cond_resched();
 		err = __kws_invoke(ctx, task, task->fn);
 	}
 }

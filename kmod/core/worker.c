@@ -7,8 +7,6 @@
 
 #define SPIN_MIN_NS	(2 * NSEC_PER_USEC)
 #define SPIN_MAX_NS	(128 * NSEC_PER_USEC)
-/* The main loop leaves its usual order once in this many looks. */
-#define TURN_LENGTH	16
 /* A worker gives way to a job that has had its start, and was shelved, after this many tasks. */
 #define SHELF_TURN_LENGTH 256
 
@@ -34,7 +32,7 @@ bool kws_worker_wanted(struct kws_worker *worker, unsigned int streak)
 {
 	struct kws_pool *pool = worker->pool;
 
-	worker->turn = round_up(worker->turn + 1, TURN_LENGTH);
+	worker->turn = round_up(worker->turn + 1, KWS_TURN_LENGTH);
 	if (kws_inbox_busy(&worker->station->inbox) ||
 	    kws_inbox_busy(&station_in_turn(worker)->inbox) || atomic_read(&pool->side_jobs) ||
 	    (streak >= SHELF_TURN_LENGTH && READ_ONCE(pool->nr_shelved)) || is_surplus(worker) ||
@@ -86,7 +84,7 @@ static __always_inline bool find_work(struct kws_worker *worker, struct kws_work
 	bool side_jobs = atomic_read(&worker->pool->side_jobs);
 
 	return (unlikely(side_jobs) && take_side_job(worker, true, work)) ||
-	       (!(++worker->turn % TURN_LENGTH) && take_turn(worker, work)) ||
+	       (!(++worker->turn % KWS_TURN_LENGTH) && take_turn(worker, work)) ||
 	       kws_take_job(&worker->station->inbox, work) ||
 	       (unlikely(side_jobs) && take_side_job(worker, false, work)) ||
 	       (READ_ONCE(worker->pool->nr_shelved) && kws_unshelve(worker, work)) ||

@@ -14,6 +14,9 @@
 /* What kws's own frames may take between a waiting body and one that it helps with. */
 #define KWS_NEST_COST ((long)THREAD_SIZE / 32)
 
+/* A worker with work of its own looks at other work once in this many tasks. */
+#define KWS_TURN_LENGTH 16
+
 enum kws_role {
 	KWS_VACANT,
 	KWS_PRIMARY,
