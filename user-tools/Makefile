@@ -51,7 +51,7 @@ $(out)/libkws.a: $(lib_objects) $(stamp)
 	$(AR) rcs $@ $(lib_objects)
 
 $(out)/kws: $(cli_objects) $(out)/libkws.a
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -ljson-c -lm $(LDLIBS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -ljson-c -llz4 -lzstd -lm $(LDLIBS)
 
 $(filter-out $(tests32),$(tests)): $(out)/%: $(out)/obj/%.o $(out)/libkws.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ -lcmocka $(LDLIBS)

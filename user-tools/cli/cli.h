@@ -27,6 +27,9 @@
  * Commands. argv[0] is the command's name and the result is the exit status.
  * main() checks standard output afterwards, so a command need not.
  */
+int cmd_compress(int argc, char **argv);
+int cmd_decompress(int argc, char **argv);
+int cmd_batch(int argc, char **argv);
 int cmd_bench(int argc, char **argv);
 int cmd_info(int argc, char **argv);
 int cmd_stats(int argc, char **argv);

@@ -16,6 +16,9 @@ static const struct command {
 	{ "stats", cmd_stats, "show the workers' counters and who stole from whom" },
 	{ "sum", cmd_sum, "print or check SHA-256, CRC32C or XXH64 checksums" },
 	{ "verity", cmd_verity, "print fs-verity file digests" },
+	{ "compress", cmd_compress, "write an .lz4 or .zst file" },
+	{ "decompress", cmd_decompress, "read an .lz4 or .zst file" },
+	{ "batch", cmd_batch, "run the operations that a manifest lists" },
 	{ "bench", cmd_bench, "time kws beside serial code and workqueues" },
 };
 
@@ -25,7 +28,7 @@ static int print_help(void)
 	     "\n"
 	     "Use and inspect kws, the kernel's work-stealing executor.\n");
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
-		printf("  %-8s %s\n", commands[i].name, commands[i].summary);
+		printf("  %-11s %s\n", commands[i].name, commands[i].summary);
 	puts("\n"
 	     "  -h, --help     show this help; 'kws COMMAND --help' shows a command's\n"
 	     "  -V, --version  show the version\n"

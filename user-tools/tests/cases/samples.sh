@@ -9,7 +9,8 @@ load_and_unload() {
 	modprobe "$1" && [ -d "/sys/module/$1" ] && rmmod "$1"
 }
 
-for name in fib for async_for reduce sort stream spawn frames submit bounded delayed; do
-	check "the $name sample gets its answer and unloads" load_and_unload "kws_sample_$name"
+for file in /lib/modules/*/kws_sample_*.ko; do
+	name=$(basename "$file" .ko)
+	check "$name gets its answer and unloads" load_and_unload "$name"
 done
 finish
