@@ -62,10 +62,34 @@ void *grow(void *array, size_t count, size_t size);
  * '?'. @letters must begin with ':'.
  */
 int next_option(int argc, char **argv, const char *letters, const struct option *options);
+
+struct syntax {
+	const char *help;
+	const char *letters;		/* as for getopt(), without -h */
+	const struct option *options;	/* without --help */
+	/* Gets each option, with its value in optarg. Returns CARRY_ON or an exit status. */
+	int (*take)(int option, void *context);
+};
+
+/* Answers -h and --help itself. Returns an exit status, or CARRY_ON with optind at the rest. */
+int parse_options(int argc, char **argv, const struct syntax *syntax, void *context);
 /* Accepts decimal digits and nothing else. */
 bool parse_u64(const char *text, uint64_t *value);
 /* For a command that takes only --json and --help. Returns CARRY_ON or an exit status. */
 int parse_json_option(int argc, char **argv, const char *help, bool *json);
+
+/*
+ * progress.c: one line on standard error, if that is a terminal and the work has
+ * lasted a second. For one thread only.
+ */
+
+/* @total is the number of bytes to come, or 0 if that is unknown. */
+void progress_start(uint64_t total);
+/* Counts work that is done, and redraws the line if it is time to. */
+void progress_add(uint64_t bytes, uint64_t files);
+/* Clears the line until the next redraw. report() does so itself. Safe in a signal handler. */
+void progress_hide(void);
+void progress_end(void);
 
 /* table.c */
 

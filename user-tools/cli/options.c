@@ -34,29 +34,51 @@ bool parse_u64(const char *text, uint64_t *value)
 	return !errno;
 }
 
-int parse_json_option(int argc, char **argv, const char *help, bool *json)
+int parse_options(int argc, char **argv, const struct syntax *syntax, void *context)
 {
-	static const struct option options[] = {
-		{ "json", no_argument, NULL, 'j' },
-		{ "help", no_argument, NULL, 'h' },
-		{}
-	};
+	int status = CARRY_ON;
+	struct option *options;
+	size_t count = 0;
+	char letters[64];
 
-	*json = false;
-	for (;;) {
-		switch (next_option(argc, argv, ":h", options)) {
-		case -1:
-			if (optind == argc)
-				return CARRY_ON;
-			return usage_error(argv[0], "unexpected argument '%s'", argv[optind]);
-		case 'j':
-			*json = true;
+	while (syntax->options[count].name)
+		count++;
+	options = must(calloc(count + 2, sizeof(*options)));
+	memcpy(options, syntax->options, count * sizeof(*options));
+	options[count] = (struct option){ "help", no_argument, NULL, 'h' };
+	snprintf(letters, sizeof(letters), ":h%s", syntax->letters ?: "");
+
+	while (status == CARRY_ON) {
+		int option = next_option(argc, argv, letters, options);
+
+		if (option == -1)
 			break;
-		case 'h':
-			puts(help);
-			return EXIT_SUCCESS;
-		default:
-			return EXIT_USAGE;
+		if (option == 'h') {
+			puts(syntax->help);
+			status = EXIT_SUCCESS;
+		} else {
+			status = option == '?' ? EXIT_USAGE : syntax->take(option, context);
 		}
 	}
+	free(options);
+	return status;
+}
+
+static int take_json(int option, void *json)
+{
+	*(bool *)json = option == 'j';
+	return CARRY_ON;
+}
+
+int parse_json_option(int argc, char **argv, const char *help, bool *json)
+{
+	static const struct option options[] = { { "json", no_argument, NULL, 'j' }, {} };
+	struct syntax syntax = { .help = help, .options = options, .take = take_json };
+	int status;
+
+	*json = false;
+	status = parse_options(argc, argv, &syntax, json);
+	if (status == CARRY_ON && optind < argc)
+		return usage_error(argv[0], "unexpected argument '%s'", argv[optind]);
+	return status;
 }

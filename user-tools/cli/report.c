@@ -41,6 +41,7 @@ static void PRINTF_LIKE(1, 0) report_list(const char *format, va_list arguments)
 	if (vasprintf(&message, format, arguments) < 0)
 		message = NULL;
 	must(message);
+	progress_hide();
 	/* Keeps the order of results and errors where both go to one place. */
 	flush_output();
 	fputs("kws: ", stderr);
