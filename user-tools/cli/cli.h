@@ -72,7 +72,7 @@ struct syntax {
 };
 
 /* Answers -h and --help itself. Returns an exit status, or CARRY_ON with optind at the rest. */
-int parse_options(int argc, char **argv, const struct syntax *syntax, void *context);
+int read_options(int argc, char **argv, const struct syntax *syntax, void *context);
 /* Accepts decimal digits and nothing else. */
 bool parse_u64(const char *text, uint64_t *value);
 /* For a command that takes only --json and --help. Returns CARRY_ON or an exit status. */

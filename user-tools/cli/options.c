@@ -34,7 +34,7 @@ bool parse_u64(const char *text, uint64_t *value)
 	return !errno;
 }
 
-int parse_options(int argc, char **argv, const struct syntax *syntax, void *context)
+int read_options(int argc, char **argv, const struct syntax *syntax, void *context)
 {
 	int status = CARRY_ON;
 	struct option *options;
@@ -77,7 +77,7 @@ int parse_json_option(int argc, char **argv, const char *help, bool *json)
 	int status;
 
 	*json = false;
-	status = parse_options(argc, argv, &syntax, json);
+	status = read_options(argc, argv, &syntax, json);
 	if (status == CARRY_ON && optind < argc)
 		return usage_error(argv[0], "unexpected argument '%s'", argv[optind]);
 	return status;
