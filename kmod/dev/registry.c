@@ -151,3 +151,15 @@ int kws_offer_describe(struct kws_op_info *info)
 	mutex_unlock(&offers_lock);
 	return offer ? 0 : -ENOENT;
 }
+
+/**
+ * kws_op_slots() - how many entries an operation's array indexed by kws_slot() needs
+ *
+ * Context: Any.
+ * Return: As kws_queue_slots(), for the device's pool.
+ */
+unsigned int kws_op_slots(void)
+{
+	return kws_queue_slots(kws_dev_queue);
+}
+EXPORT_SYMBOL_GPL(kws_op_slots);

@@ -19,18 +19,22 @@
  * - E2BIG: the part of a struct that the kernel does not know is not zero.
  * - EOPNOTSUPP: unknown flag or buffer type, or a reserved field is not zero.
  * - EINVAL: a known field has a wrong value, or a struct is too short.
- * - EMSGSIZE: a count or size is past a limit in &struct kws_info.
+ * - EMSGSIZE: a count or size is past a limit in &struct kws_info or &struct kws_op_info.
  * - EOVERFLOW: the end of a range cannot be represented.
  * - EFAULT: memory is not mapped, or lacks the access needed.
- * - ENOENT: no such operation.
- * - ESRCH: no such interrupted batch or open stream on this descriptor.
+ * - ENOENT: no such operation, or it has been withdrawn.
+ * - EPERM: the administrator does not allow the operation.
+ * - ESRCH: no such batch or open stream on this descriptor.
  * - EBADF: a source descriptor is not open for reading.
  * - EISDIR: a source is a directory.
  * - ESPIPE: a source cannot be read in place. Read it and send it as a stream.
  * - ENOSPC: the destination is too small.
+ * - EBADMSG: the input is not in the operation's format.
  * - ENOPKG: the kernel lacks an algorithm that the operation needs.
- * - EAGAIN: the user has too many calls, interrupted batches or open streams.
- * - EINTR: a signal interrupted the batch, which can be resumed.
+ * - EAGAIN: the user, or the device, has too much in flight. Nothing was started.
+ * - EINTR: a signal interrupted the call. Repeat it with the same struct.
+ * - ETIME: the deadline came before a batch had finished.
+ * - ECANCELED: the entry's batch was cancelled first.
  * - ENOMEM: out of memory.
  *
  * Errors from reading a file, such as EIO, pass through to the entry.
@@ -53,16 +57,22 @@
  * @max_batch_entries: out: the most entries in a batch
  * @max_struct_size: out: the longest struct, entry or parameter block
  * @window_bytes: out: the most input that an operation is given at once
- * @max_user_handles: out: the most batches (running or interrupted) plus open
- *                    streams that a user may have
- * @max_user_entries: out: a user's batches share this many entries in flight.
- *                    Past it each batch runs one entry at a time.
- * @max_user_bytes: out: a user's batches share this many bytes of held pages.
- *                  Past it each batch holds one window at a time.
+ * @max_user_handles: out: the most batches plus open streams that a user may have
+ * @max_user_entries: out: a user's batches share this many entries in flight
+ * @max_user_bytes: out: and this many bytes of held input and output
  * @user_handles: out: what the user who opened this descriptor has now, on
  *                all descriptors
  * @user_entries: out: likewise
  * @user_bytes: out: likewise
+ * @max_total_entries: out: all users share this many entries in flight
+ * @total_entries: out: what they have now
+ * @max_total_bytes: out: all users share this many bytes
+ * @total_bytes: out: what they have now
+ * @ahead_entries: out: the most entries that a submitted batch has in flight
+ * @ahead_bytes: out: the bytes past which it fetches no further ahead
+ *
+ * At a limit on entries or bytes KWS_IOCTL_SUBMIT fails with EAGAIN. Batches that
+ * have begun, and KWS_IOCTL_RUN, go on with one entry and one window at a time.
  */
 struct kws_info {
 	__u32 size;
@@ -78,6 +88,12 @@ struct kws_info {
 	__u32 user_handles;
 	__u32 user_entries;
 	__aligned_u64 user_bytes;
+	__u32 max_total_entries;
+	__u32 total_entries;
+	__aligned_u64 max_total_bytes;
+	__aligned_u64 total_bytes;
+	__u32 ahead_entries;
+	__u32 ahead_bytes;
 };
 
 /* Describe the operation with the lowest id above the given one. Start from 0. */
@@ -92,6 +108,8 @@ struct kws_info {
  * @params_size: out: the size of its parameter block; 0 if it takes none
  * @max_output: out: a destination of this size is always enough
  * @name: out, and in without %KWS_OP_INFO_NEXT: of [a-z0-9_-], ended by a NUL
+ * @max_input: out: 0 if it takes any amount. Else it takes its input whole, as
+ *             one chunk of at most this size, and has no streams.
  */
 struct kws_op_info {
 	__u32 size;
@@ -100,6 +118,7 @@ struct kws_op_info {
 	__u32 params_size;
 	__aligned_u64 max_output;
 	char name[KWS_OP_NAME_SIZE];
+	__aligned_u64 max_input;
 };
 
 /**
@@ -151,7 +170,7 @@ struct kws_buffer {
  *          else 0. Naming a stream uses it up, even if the entry fails.
  * @status: out: 0, or a negative errno
  * @in_len: out: the bytes taken from @src; 0 on failure
- * @out_len: out: the bytes written to @dst; with -ENOSPC the bytes needed; else 0
+ * @out_len: out: the bytes written to @dst; with -ENOSPC a size that is enough; else 0
  */
 struct kws_entry {
 	__u32 op;
@@ -169,20 +188,26 @@ struct kws_entry {
 };
 
 /**
- * struct kws_batch - KWS_IOCTL_RUN: run entries, in parallel and in no order
+ * struct kws_batch - KWS_IOCTL_RUN, KWS_IOCTL_SUBMIT: run entries, in parallel and in no order
  * @size: in: sizeof(struct kws_batch)
  * @flags: in: zero
  * @entries: in: the address of an array of &struct kws_entry
  * @count: in: its length
  * @entry_size: in: sizeof(struct kws_entry)
- * @id: in: 0 to start, or the batch to resume. out: 0 unless interrupted.
- * @failed: out: how many entries have failed
- * @cpu_ns: out: the time that operations have spent on the batch
+ * @id: in: 0, or the interrupted run to resume. out: the batch that the kernel
+ *      keeps, if any.
+ * @failed: out: how many entries have failed so far
+ * @cpu_ns: out: the time that workers have spent on the batch so far
+ * @user_data: in: the caller's own; KWS_IOCTL_WAIT hands it back
  *
- * The call succeeds once every entry has a status, good or bad. If a signal
+ * KWS_IOCTL_RUN succeeds once every entry has a status, good or bad. If a signal
  * comes first, the kernel keeps the batch, sets @id, and restarts the call or
  * fails it with EINTR. Repeating the call with the struct as it was left goes
  * on from there, so no entry runs twice. KWS_IOCTL_CANCEL gives it up.
+ *
+ * KWS_IOCTL_SUBMIT fetches as much input as the limits allow, sets @id, and
+ * returns without waiting for a worker. It never fails with EINTR. The entries,
+ * and all that they name, must stay valid until KWS_IOCTL_WAIT reports the batch.
  */
 struct kws_batch {
 	__u32 size;
@@ -193,16 +218,53 @@ struct kws_batch {
 	__u32 id;
 	__u32 failed;
 	__aligned_u64 cpu_ns;
+	__aligned_u64 user_data;
+};
+
+#define KWS_NO_DEADLINE (~(__u64)0)
+
+/**
+ * struct kws_wait - KWS_IOCTL_WAIT: see submitted batches through, until one has finished
+ * @size: in: sizeof(struct kws_wait)
+ * @flags: in: zero
+ * @id: in: a batch that this process submitted, or 0 for any. out: the batch.
+ * @status: out: 0; -ECANCELED if it was cancelled; or -EFAULT if its array could
+ *          not be read or written, and then some entries have no status
+ * @deadline_ns: in: a time on CLOCK_MONOTONIC; 0 not to sleep; or %KWS_NO_DEADLINE
+ * @user_data: out: as submitted
+ * @cpu_ns: out: the time that workers spent on the batch
+ * @failed: out: how many entries failed
+ * @reserved: in: zero
+ *
+ * Each submitted batch is reported once, to one thread. A call that fails leaves
+ * the struct alone. Only the submitting process touches its memory and files: it
+ * is this call that writes results, and that fetches what input did not fit at
+ * first. The descriptor polls readable when there is either to do, so a call with
+ * no time to wait can still fail with ETIME. It polls writable while
+ * KWS_IOCTL_SUBMIT would be admitted.
+ */
+struct kws_wait {
+	__u32 size;
+	__u32 flags;
+	__u32 id;
+	__s32 status;
+	__aligned_u64 deadline_ns;
+	__aligned_u64 user_data;
+	__aligned_u64 cpu_ns;
+	__u32 failed;
+	__u32 reserved;
 };
 
 /**
- * struct kws_cancel - KWS_IOCTL_CANCEL: give up an interrupted batch or an open stream
+ * struct kws_cancel - KWS_IOCTL_CANCEL: give up a batch or an open stream
  * @size: in: sizeof(struct kws_cancel)
  * @flags: in: zero
  * @id: in: a &kws_batch.id or a &kws_entry.stream
  * @reserved: in: zero
  *
- * Does not wait. Closing the descriptor does the same for all that it has.
+ * Does not wait. An interrupted run or a stream is gone at once. A submitted batch
+ * is still reported by KWS_IOCTL_WAIT, with -ECANCELED in its unfinished entries.
+ * Closing the descriptor gives up all that it has.
  */
 struct kws_cancel {
 	__u32 size;
@@ -217,9 +279,11 @@ struct kws_cancel {
 #define KWS_IOCTL_OP_INFO	_IO(KWS_IOCTL_TYPE, 0x41)
 #define KWS_IOCTL_RUN		_IO(KWS_IOCTL_TYPE, 0x42)
 #define KWS_IOCTL_CANCEL	_IO(KWS_IOCTL_TYPE, 0x43)
+#define KWS_IOCTL_SUBMIT	_IO(KWS_IOCTL_TYPE, 0x44)
+#define KWS_IOCTL_WAIT		_IO(KWS_IOCTL_TYPE, 0x45)
 
 /*
- * The built-in operations are "nop", "crc32c", "xxh64", "sha256" and "fsverity".
+ * The built-in digests are "nop", "crc32c", "xxh64", "sha256" and "fsverity".
  * Checksums are written most significant byte first, as programs print them.
  * Only "fsverity" takes parameters.
  */

@@ -27,7 +27,13 @@ FIELD(kws_info, max_user_bytes, 40);
 FIELD(kws_info, user_handles, 48);
 FIELD(kws_info, user_entries, 52);
 FIELD(kws_info, user_bytes, 56);
-SIZE(kws_info, 64);
+FIELD(kws_info, max_total_entries, 64);
+FIELD(kws_info, total_entries, 68);
+FIELD(kws_info, max_total_bytes, 72);
+FIELD(kws_info, total_bytes, 80);
+FIELD(kws_info, ahead_entries, 88);
+FIELD(kws_info, ahead_bytes, 92);
+SIZE(kws_info, 96);
 
 FIELD(kws_op_info, size, 0);
 FIELD(kws_op_info, flags, 4);
@@ -35,7 +41,8 @@ FIELD(kws_op_info, id, 8);
 FIELD(kws_op_info, params_size, 12);
 FIELD(kws_op_info, max_output, 16);
 FIELD(kws_op_info, name, 24);
-SIZE(kws_op_info, 56);
+FIELD(kws_op_info, max_input, 56);
+SIZE(kws_op_info, 64);
 
 FIELD(kws_buffer, type, 0);
 FIELD(kws_buffer, fd, 4);
@@ -65,7 +72,19 @@ FIELD(kws_batch, entry_size, 20);
 FIELD(kws_batch, id, 24);
 FIELD(kws_batch, failed, 28);
 FIELD(kws_batch, cpu_ns, 32);
-SIZE(kws_batch, 40);
+FIELD(kws_batch, user_data, 40);
+SIZE(kws_batch, 48);
+
+FIELD(kws_wait, size, 0);
+FIELD(kws_wait, flags, 4);
+FIELD(kws_wait, id, 8);
+FIELD(kws_wait, status, 12);
+FIELD(kws_wait, deadline_ns, 16);
+FIELD(kws_wait, user_data, 24);
+FIELD(kws_wait, cpu_ns, 32);
+FIELD(kws_wait, failed, 40);
+FIELD(kws_wait, reserved, 44);
+SIZE(kws_wait, 48);
 
 FIELD(kws_cancel, size, 0);
 FIELD(kws_cancel, flags, 4);
@@ -81,6 +100,7 @@ FIELD(kws_verity_params, salt, 16);
 SIZE(kws_verity_params, 48);
 
 _Static_assert(KWS_IOCTL_INFO == 0xbd40 && KWS_IOCTL_OP_INFO == 0xbd41 &&
-	       KWS_IOCTL_RUN == 0xbd42 && KWS_IOCTL_CANCEL == 0xbd43, "ioctl numbers");
+	       KWS_IOCTL_RUN == 0xbd42 && KWS_IOCTL_CANCEL == 0xbd43 &&
+	       KWS_IOCTL_SUBMIT == 0xbd44 && KWS_IOCTL_WAIT == 0xbd45, "ioctl numbers");
 
 #endif

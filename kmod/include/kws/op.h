@@ -15,7 +15,22 @@ struct kws_window;
 
 #define KWS_OP_MAX_PARAMS	SZ_4K
 #define KWS_OP_MAX_STATE	SZ_1M
-#define KWS_OP_MAX_OUTPUT	SZ_64K
+#define KWS_OP_MAX_OUTPUT	SZ_64K	/* of &kws_op.final */
+#define KWS_OP_MAX_CHUNK	SZ_16M	/* the input, and the output, of &kws_op.transform */
+
+/**
+ * struct kws_chunk - an entry's whole source and its destination, in private memory
+ * @src: a copy of the input, which user space cannot change; never NULL
+ * @src_len: from 0 to &kws_op.max_input
+ * @dst: zeros at first; never NULL. User space gets it only after a success.
+ * @dst_len: the least of the caller's room and of what init and bound returned
+ */
+struct kws_chunk {
+	const u8 *src;
+	size_t src_len;
+	u8 *dst;
+	size_t dst_len;
+};
 
 /**
  * struct kws_op - an operation; every callback is optional
@@ -23,17 +38,24 @@ struct kws_window;
  * @owner: THIS_MODULE. Each entry in flight and each open stream holds it.
  * @params_size: the size of its parameter block
  * @state_size: the size of an entry's state, which starts as zeros
- * @max_output: the most that @final ever writes
+ * @max_input: with @transform, the longest input; else 0. A longer one fails
+ *             with -EMSGSIZE, before any is fetched if its length is known.
+ * @max_output: the most that @final or @transform ever writes
  * @init: checks the parameters, in the submitter's context. They are a private
  *        copy, padded with zeros, and last as long as the state. Returns the
- *        most that @final will write for them, or a negative errno.
+ *        most output that they can give, or a negative errno.
  * @update: takes the next window, which is never empty and may have any length.
  *          Returns 0 or a negative errno.
  * @final: writes the output. Returns its length or a negative errno.
+ * @transform: in place of @update and @final, turns a whole input into an output.
+ *             Returns the output's length, -ENOSPC if it does not fit, or
+ *             another negative errno.
+ * @bound: the most that @transform writes for an input of a given length. It
+ *         saves memory, and is what the caller is told with -ENOSPC.
  * @exit: frees what the state holds. Called once unless @init failed, in
- *        process context, whether or not @final was.
+ *        process context, whether or not there was an output.
  *
- * One entry's callbacks never overlap. @update and @final are bodies: they may
+ * One entry's callbacks never overlap. @update, @final and @transform are bodies: they may
  * sleep, and should heed kws_error() if they run long. They must not do file
  * I/O or wait for user space. What they allocate with GFP_KERNEL_ACCOUNT is
  * charged to the submitter. An errno becomes the entry's status.
@@ -43,14 +65,18 @@ struct kws_op {
 	struct module *owner;
 	size_t params_size;
 	size_t state_size;
+	size_t max_input;
 	size_t max_output;
 	int (*init)(void *state, const void *params);
 	int (*update)(struct kws_ctx *ctx, void *state, const struct kws_window *window);
 	int (*final)(struct kws_ctx *ctx, void *state, u8 *out);
+	int (*transform)(struct kws_ctx *ctx, void *state, const struct kws_chunk *chunk);
+	size_t (*bound)(const void *state, size_t src_len);
 	void (*exit)(void *state);
 };
 
 int __must_check kws_op_register(const struct kws_op *op);
+unsigned int kws_op_slots(void);
 void kws_op_unregister(const struct kws_op *op);
 
 /**
