@@ -15,7 +15,7 @@ static void free_queue(struct rcu_head *rcu)
 {
 	struct kws_queue *queue = container_of(rcu, struct kws_queue, rcu);
 
-	free_percpu(queue->lanes);
+	free_percpu(queue->pairs);
 	kfree(queue);
 }
 
@@ -26,14 +26,14 @@ static struct kws_queue *alloc_queue(const char *name, const struct kws_queue_at
 
 	if (!queue)
 		return NULL;
-	queue->lanes = alloc_percpu(struct kws_lane);
-	if (!queue->lanes) {
+	queue->pairs = alloc_percpu(struct kws_epoch_pair);
+	if (!queue->pairs) {
 		kfree(queue);
 		return NULL;
 	}
 	for_each_possible_cpu(cpu) {
-		per_cpu_ptr(queue->lanes, cpu)->epochs[0].queue = queue;
-		per_cpu_ptr(queue->lanes, cpu)->epochs[1].queue = queue;
+		per_cpu_ptr(queue->pairs, cpu)->epochs[0].queue = queue;
+		per_cpu_ptr(queue->pairs, cpu)->epochs[1].queue = queue;
 	}
 	strscpy(queue->name, name, sizeof(queue->name));
 	queue->pool = attr->pool ?: kws_default_pool;
@@ -114,14 +114,14 @@ static bool flush(struct kws_queue *queue)
 	queue->open_epoch = !closing;
 	atomic_set(&queue->flushing, 1);
 	for_each_possible_cpu(cpu) {
-		struct kws_lane *lane = per_cpu_ptr(queue->lanes, cpu);
-		s64 runs = atomic64_xchg(&lane->entered, !closing) >> 1;
+		struct kws_epoch_pair *pair = per_cpu_ptr(queue->pairs, cpu);
+		s64 runs = atomic64_xchg(&pair->entered, !closing) >> 1;
 
 		if (!runs)
 			continue;
 		any = true;
 		atomic_inc(&queue->flushing);
-		if (!atomic64_add_return(runs, &lane->epochs[closing].balance))
+		if (!atomic64_add_return(runs, &pair->epochs[closing].balance))
 			atomic_dec(&queue->flushing);
 	}
 	if (!atomic_dec_and_test(&queue->flushing))

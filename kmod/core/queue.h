@@ -24,7 +24,7 @@ struct kws_epoch {
 	struct kws_queue *queue;	/* constant */
 };
 
-struct kws_lane {
+struct kws_epoch_pair {
 	atomic64_t entered;		/* twice the open epoch's runs, plus its index */
 	struct kws_epoch epochs[2] ____cacheline_aligned_in_smp;
 };
@@ -39,7 +39,7 @@ struct kws_lane {
  */
 struct kws_queue {
 	struct kws_pool *pool;			/* I */
-	struct kws_lane __percpu *lanes;	/* I */
+	struct kws_epoch_pair __percpu *pairs;	/* I */
 	struct kws_inbox *inbox;		/* I: if set, used in place of the stations' */
 	struct kws_rescuer *rescuer;		/* I */
 	unsigned int flags;			/* I */
@@ -86,10 +86,10 @@ static __always_inline u8 kws_queue_scope(const struct kws_queue *queue)
 
 static __always_inline struct kws_epoch *kws_epoch_enter(struct kws_queue *queue)
 {
-	/* Any lane would be correct, so migrating here is harmless. */
-	struct kws_lane *lane = raw_cpu_ptr(queue->lanes);
+	/* Any pair would be correct, so migrating here is harmless. */
+	struct kws_epoch_pair *pair = raw_cpu_ptr(queue->pairs);
 
-	return &lane->epochs[atomic64_add_return(2, &lane->entered) & 1];
+	return &pair->epochs[atomic64_add_return(2, &pair->entered) & 1];
 }
 
 /* The queue may be destroyed as soon as this is called. */

@@ -148,3 +148,10 @@ int kws_run(struct kws_queue *queue, struct kws_job *job)
 	return started ? finish_here(job) : submit_and_wait(queue, job);
 }
 EXPORT_SYMBOL_GPL(kws_run);
+
+int kws_run_on_workers(struct kws_queue *queue, struct kws_job *job)
+{
+	if (kws_current_worker())
+		return kws_run(queue, job);
+	return submit_and_wait(queue ?: kws_default_queue, job);
+}

@@ -10,5 +10,18 @@ unsigned int kws_queue_cpus(const struct kws_queue *queue);
 bool kws_near_valid(kws_near_t near);
 /* As kws_cancel(). @on_withdrawal runs in atomic context, before any waiter returns. */
 bool kws_job_cancel(struct kws_job *job, void (*on_withdrawal)(struct kws_job *job));
+/* As kws_run(), but the caller is never a guest, which could not give way to other jobs. */
+int kws_run_on_workers(struct kws_queue *queue, struct kws_job *job);
+/* Offer @steal the slot of each other worker, in victim order, until it returns true. */
+bool kws_hunt(struct kws_ctx *ctx, bool (*steal)(unsigned int slot, void *arg), void *arg);
+
+/* Bounded busy-waiting with back-off. */
+struct kws_spin {
+	u64 deadline;
+	u32 pause_ns;
+};
+
+void kws_spin_start(struct kws_spin *spin, u32 budget_ns);
+bool kws_spin_more(struct kws_spin *spin);
 
 #endif

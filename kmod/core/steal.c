@@ -97,25 +97,55 @@ bool kws_steal_at(struct kws_worker *thief, struct kws_station *station, unsigne
 	return false;
 }
 
+static struct kws_tour tour_of(struct kws_worker *thief)
+{
+	return (struct kws_tour) {
+		.order = thief->station->victims,
+		.count = kws_nr_victims(thief->station),
+		.random = &thief->random,
+		.uniform = thief->pool->policy == KWS_POLICY_RANDOM,
+	};
+}
+
+static struct kws_station *next_station(const struct kws_pool *pool, struct kws_tour *tour)
+{
+	struct kws_station *station = NULL;
+	int index;
+
+	while (!station && (index = kws_tour_next(tour)) >= 0)
+		station = kws_station_at(pool, index);
+	return station;
+}
+
 /* Try every station once: the thief's own, then the others as the policy says. */
 bool kws_steal(struct kws_worker *thief, unsigned int kinds, const struct kws_job *job,
 	       struct kws_work *work)
 {
-	struct kws_station *station = thief->station;
-	struct kws_tour tour = {
-		.order = station->victims,
-		.count = kws_nr_victims(station),
-		.random = &thief->random,
-		.uniform = thief->pool->policy == KWS_POLICY_RANDOM,
-	};
-	int index;
+	struct kws_tour tour = tour_of(thief);
+	struct kws_station *station;
 
-	if (kws_steal_at(thief, station, kinds, job, work))
-		return true;
-	while ((index = kws_tour_next(&tour)) >= 0) {
-		station = kws_station_at(thief->pool, index);
-		if (station && kws_steal_at(thief, station, kinds, job, work))
+	for (station = thief->station; station; station = next_station(thief->pool, &tour))
+		if (kws_steal_at(thief, station, kinds, job, work))
 			return true;
+	return false;
+}
+
+bool kws_hunt(struct kws_ctx *ctx, bool (*steal)(unsigned int slot, void *arg), void *arg)
+{
+	struct kws_worker *thief = kws_worker_of(ctx), *victim;
+	struct kws_tour tour = tour_of(thief);
+	struct kws_station *station;
+	unsigned int cursor;
+
+	for (station = thief->station; station; station = next_station(thief->pool, &tour)) {
+		for (cursor = 0; (victim = kws_next_worker(station, &cursor));) {
+			if (victim != thief && steal(victim->ctx.slot, arg)) {
+				count_steals(thief, station, 1);
+				return true;
+			}
+		}
+		if (station != thief->station)
+			kws_count(&thief->stats.failed_steals);
 	}
 	return false;
 }

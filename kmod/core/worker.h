@@ -10,6 +10,7 @@
 
 #include "deque/chase_lev.h"
 #include "pool.h"
+#include "services.h"
 
 /* What kws's own frames may take between a waiting body and one that it helps with. */
 #define KWS_NEST_COST ((long)THREAD_SIZE / 32)
@@ -71,12 +72,6 @@ struct kws_work {
 	struct kws_job *job;
 	struct kws_task *task;
 	struct kws_worker *forker;	/* of a fork */
-};
-
-/* Bounded busy-waiting with back-off. */
-struct kws_spin {
-	u64 deadline;
-	u32 pause_ns;
 };
 
 static inline struct kws_worker *kws_worker_of(struct kws_ctx *ctx)
@@ -173,8 +168,6 @@ bool kws_steal_fork(struct kws_worker *thief, struct kws_worker *victim,
 		    const struct kws_deque_view *view, struct kws_work *work);
 
 /* idle.c */
-void kws_spin_start(struct kws_spin *spin, u32 budget_ns);
-bool kws_spin_more(struct kws_spin *spin);
 void kws_search_begin(struct kws_worker *worker);
 bool kws_search_end(struct kws_worker *worker);
 bool kws_count_locked(struct kws_worker *worker, bool counted);

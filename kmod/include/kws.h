@@ -15,5 +15,6 @@
 #include <kws/pool.h>
 #include <kws/queue.h>
 #include <kws/task.h>
+#include <kws/worklist.h>
 
 #endif

@@ -1,0 +1,273 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Running a worklist's items.
+ *
+ * A thread takes part by holding a lane, which is a bag and a task. It runs its
+ * own items, then seeds, then what it can steal. After each slice of time it
+ * spawns the lane's task and returns, so that the pool can let other jobs in;
+ * whoever runs that task next is the bag's owner.
+ *
+ * Termination. Duplicates make it useless to count items, so the job counts
+ * lanes: it ends with its last task. A lane ends only once its owner has found
+ * its bag empty, and then nothing can refill it. So no item is left behind.
+ *
+ * Recruiting. Idle workers know nothing of bags, so one task, the recruit, stands
+ * for them all. While it is neither spawned nor searching, list->wanted is set,
+ * and the next push or steal spawns it. A push has no barrier and can miss a flag
+ * set in that instant; so the recruit searches again after setting it, and the
+ * owner looks again between batches.
+ */
+#include <linux/export.h>
+#include <linux/sched/clock.h>
+
+#include "core/services.h"
+#include "worklist.h"
+
+#define SLICE_NS	(100 * NSEC_PER_USEC)
+#define HUNT_NS		(50 * NSEC_PER_USEC)
+/* The most items between two looks at the clock. */
+#define MAX_BATCH	256
+
+/* Stays allocated until the run ends, so a stale pointer to one is safe to steal from. */
+struct lane {
+	struct kws_lane shared;
+	struct kws_task task;
+	struct kws_worklist *list;	/* constant */
+	struct llist_node link;		/* constant once in list->lanes */
+	int held;			/* taken by CAS */
+} ____cacheline_aligned_in_smp;
+
+struct loot {
+	struct lane *thief;
+	u64 item;
+};
+
+static struct lane *lane_of(struct kws_lane *shared)
+{
+	return container_of(shared, struct lane, shared);
+}
+
+static bool try_hold(struct lane *lane)
+{
+	/* Pairs with the release in lane_put(): we see the bag as its last owner left it. */
+	return !READ_ONCE(lane->held) && !cmpxchg(&lane->held, 0, 1);
+}
+
+static struct lane *lane_create(struct kws_worklist *list)
+{
+	struct lane *lane;
+
+	if (!atomic_add_unless(&list->nr_lanes, 1, list->nr_slots))
+		return NULL;
+	lane = kzalloc(sizeof(*lane), GFP_KERNEL | __GFP_NOWARN);
+	if (!lane) {
+		atomic_dec(&list->nr_lanes);
+		return NULL;
+	}
+	lane->shared.wanted = &list->wanted;
+	lane->shared.claimed = list->claimed;
+	lane->shared.claims = list->claims;
+	lane->shared.anchored = list->protocol->anchored;
+	lane->list = list;
+	lane->held = 1;
+	llist_add(&lane->link, &list->lanes);
+	return lane;
+}
+
+static struct lane *lane_find(struct kws_worklist *list, unsigned int slot)
+{
+	struct llist_node *first = READ_ONCE(list->lanes.first);
+	struct lane *lane;
+
+	if (list->at[slot] && try_hold(lane_of(list->at[slot])))
+		return lane_of(list->at[slot]);
+	llist_for_each_entry(lane, first, link)
+		if (try_hold(lane))
+			return lane;
+	return lane_create(list);
+}
+
+/* Make this thread the owner of @lane, and let thieves find it in the pool's victim order. */
+static void lane_enter(struct lane *lane, struct kws_ctx *ctx)
+{
+	struct kws_lane **at = &lane->list->at[kws_slot(ctx)];
+
+	lane->shared.ctx = ctx;
+	if (*at != &lane->shared)
+		/* Pairs with the load in steal_from(), on which its addresses depend. */
+		smp_store_release(at, &lane->shared);
+}
+
+static struct lane *lane_get(struct kws_worklist *list, struct kws_ctx *ctx)
+{
+	struct lane *lane = lane_find(list, kws_slot(ctx));
+
+	if (lane) {
+		atomic_inc(&list->nr_active);
+		lane_enter(lane, ctx);
+	}
+	return lane;
+}
+
+static void lane_put(struct lane *lane)
+{
+	atomic_dec(&lane->list->nr_active);
+	/* Pairs with the CAS in try_hold(). */
+	smp_store_release(&lane->held, 0);
+}
+
+/* The run is over. */
+void kws_lanes_free(struct kws_worklist *list)
+{
+	struct llist_node *first = __llist_del_all(&list->lanes);
+	struct lane *lane, *next;
+
+	llist_for_each_entry_safe(lane, next, first, link) {
+		kws_bag_free(&lane->shared.bag);
+		kfree(lane);
+	}
+	atomic_set(&list->nr_lanes, 0);
+}
+
+/* Claim a batch of seeds: the first for *@item, and the others for the bag. */
+static bool take_seeds(struct lane *lane, u64 *item)
+{
+	struct kws_worklist *list = lane->list;
+	size_t index, end;
+
+	if (atomic_long_read(&list->next_seed) >= list->nr_seeds)
+		return false;
+	index = atomic_long_fetch_add_relaxed(list->seed_batch, &list->next_seed);
+	if (index >= list->nr_seeds)
+		return false;
+	end = min(index + list->seed_batch, list->nr_seeds);
+	*item = list->seeds[index];
+	while (++index < end && !kws_worklist_push(&lane->shared, list->seeds[index]))
+		;
+	return true;
+}
+
+static bool steal_from(unsigned int slot, void *arg)
+{
+	struct loot *loot = arg;
+	struct kws_worklist *list = loot->thief->list;
+	struct kws_lane *victim = READ_ONCE(list->at[slot]);
+
+	return victim && list->protocol->steal(&victim->bag, &loot->item);
+}
+
+/* Find an item for a lane whose bag is empty, trying for a while if others may yet push one. */
+static bool fetch(struct lane *lane, u64 *item)
+{
+	struct kws_worklist *list = lane->list;
+	struct kws_ctx *ctx = lane->shared.ctx;
+	struct loot loot = { lane };
+	struct kws_spin spin;
+	bool found;
+
+	if (kws_error(ctx))
+		return false;
+	if (take_seeds(lane, item))
+		return true;
+	found = kws_hunt(ctx, steal_from, &loot);
+	if (!found) {
+		atomic_dec(&list->nr_active);
+		kws_spin_start(&spin, HUNT_NS);
+		while (!found && atomic_read(&list->nr_active) && kws_spin_more(&spin))
+			found = kws_hunt(ctx, steal_from, &loot);
+		atomic_inc(&list->nr_active);
+	}
+	*item = loot.item;
+	return found;
+}
+
+static void recruit_if_wanted(struct lane *lane)
+{
+	if (READ_ONCE(lane->list->wanted))
+		__kws_worklist_recruit(&lane->shared);
+}
+
+/* Run what fetch() found. There may be more where that came from. */
+static int run_fetched(struct lane *lane, u64 item)
+{
+	recruit_if_wanted(lane);
+	return kws_lane_call(&lane->shared, lane->list->fn, lane->list->arg, item);
+}
+
+/* A lane that fails is not put, for its bag may not be empty; the run is ending anyway. */
+static int lane_body(struct kws_ctx *ctx, struct kws_task *task)
+{
+	struct lane *lane = container_of(task, struct lane, task);
+	struct kws_worklist *list = lane->list;
+	u64 start = local_clock(), item;
+	int batch = 1, err = 0;
+
+	lane_enter(lane, ctx);
+	do {
+		if (list->protocol->drain(&lane->shared, list->fn, list->arg, batch)) {
+			batch = min(2 * batch, MAX_BATCH);
+			recruit_if_wanted(lane);
+		} else if (fetch(lane, &item)) {
+			err = run_fetched(lane, item);
+		} else {
+			err = kws_error(ctx);
+			if (!err)
+				lane_put(lane);
+			return err;
+		}
+	} while (!err && local_clock() - start < SLICE_NS);
+	return err ?: kws_spawn(ctx, &lane->task, lane_body);
+}
+
+static int recruit_body(struct kws_ctx *ctx, struct kws_task *task)
+{
+	struct kws_worklist *list = container_of(task, struct kws_worklist, recruit);
+	struct lane *lane = lane_get(list, ctx);
+	u64 item;
+	bool found = lane && fetch(lane, &item);
+
+	/* Pairs with the exchange in __kws_worklist_recruit(): the task is free. */
+	smp_store_release(&list->wanted, true);
+	/* A push has no partner for this; it only keeps the next search from coming too early. */
+	smp_mb();
+	if (!lane)
+		return 0;
+	return (found ? run_fetched(lane, item) : 0) ?: lane_body(ctx, &lane->task);
+}
+
+void __kws_worklist_recruit(struct kws_lane *shared)
+{
+	struct kws_worklist *list = lane_of(shared)->list;
+
+	/* Pairs with the release in recruit_body(). */
+	if (xchg(&list->wanted, false))
+		__kws_spawn(shared->ctx, &list->recruit, recruit_body);
+}
+EXPORT_SYMBOL_GPL(__kws_worklist_recruit);
+
+/* The slow side of kws_worklist_push(). */
+int __kws_worklist_push(struct kws_lane *shared, u64 item)
+{
+	int err = kws_put_slow(&shared->bag, shared->anchored, item);
+
+	if (err)
+		kws_fail(shared->ctx, err);
+	else
+		recruit_if_wanted(lane_of(shared));
+	return err;
+}
+EXPORT_SYMBOL_GPL(__kws_worklist_push);
+
+/* The job's root. */
+int kws_worklist_body(struct kws_ctx *ctx, struct kws_task *task)
+{
+	struct kws_worklist *list = container_of(task, struct kws_worklist, job.task);
+	struct lane *lane;
+
+	/* Pairs with kws_worklist_cancel(). */
+	smp_mb();
+	if (READ_ONCE(list->cancelled))
+		return -ECANCELED;
+	lane = lane_get(list, ctx);
+	return lane ? lane_body(ctx, &lane->task) : -ENOMEM;
+}
