@@ -110,10 +110,13 @@ void table_print(struct table *table);
 
 /* The length of the well-formed UTF-8 character at @text, or 0 if there is none. */
 size_t utf8_length(const char *text);
+bool is_utf8(const char *text);
 /* Whether a terminal would show all of @text as it is, and obey none of it. */
 bool is_printable(const char *text);
 /* Writes @text with whatever is not printable as \n, \r, \t or \xHH. */
 void put_printable(FILE *stream, const char *text);
+/* As printf(), but into memory, for free() to release. */
+char *format_text(const char *format, ...) PRINTF_LIKE(1, 2);
 bool output_is_terminal(void);
 /* Prints a file's name: byte for byte, unless a terminal would get it. */
 void put_name(const char *name);
@@ -135,6 +138,9 @@ struct json_object *json_add(struct json_object *object, const char *key,
 struct json_object *json_add_object(struct json_object *object, const char *key);
 struct json_object *json_add_array(struct json_object *object, const char *key);
 void json_add_text(struct json_object *object, const char *key, const char *text);
+/* A file's name. If that is not UTF-8, its exact bytes go under KEY_hex as well. */
+void json_add_name(struct json_object *object, const char *key, const char *name);
+void json_add_hex(struct json_object *object, const char *key, const void *bytes, size_t count);
 void json_add_u64(struct json_object *object, const char *key, uint64_t value);
 void json_add_bool(struct json_object *object, const char *key, bool value);
 /* Three decimals; null if @value is not finite. */

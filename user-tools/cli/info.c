@@ -56,9 +56,14 @@ static void print_device(const struct device *device)
 	puts(device->nr_ops ? "" : " none; run 'modprobe kws_ops' as root");
 	printf("limits: %u entries in a batch, %u bytes in a window\n", info->max_batch_entries,
 	       info->window_bytes);
+	printf("a submitted batch fetches ahead: %u entries, %u bytes\n", info->ahead_entries,
+	       info->ahead_bytes);
 	printf("this user: %u of %u handles, %u of %u entries, %" PRIu64 " of %" PRIu64 " bytes\n",
 	       info->user_handles, info->max_user_handles, info->user_entries,
 	       info->max_user_entries, (uint64_t)info->user_bytes, (uint64_t)info->max_user_bytes);
+	printf("all users: %u of %u entries, %" PRIu64 " of %" PRIu64 " bytes\n",
+	       info->total_entries, info->max_total_entries, (uint64_t)info->total_bytes,
+	       (uint64_t)info->max_total_bytes);
 }
 
 static void print_text(const struct pools *pools, const struct device *device)
@@ -91,9 +96,11 @@ static void add_device(struct json_object *object, const struct device *device)
 
 		json_add_text(op, "name", device->ops[i].name);
 		json_add_u64(op, "params_size", device->ops[i].params_size);
+		json_add_u64(op, "max_input", device->ops[i].max_input);
 		json_add_u64(op, "max_output", device->ops[i].max_output);
 	}
 	json_add_u64(object, "max_batch_entries", info->max_batch_entries);
+	json_add_u64(object, "max_struct_size", info->max_struct_size);
 	json_add_u64(object, "window_bytes", info->window_bytes);
 	json_add_u64(object, "max_user_handles", info->max_user_handles);
 	json_add_u64(object, "max_user_entries", info->max_user_entries);
@@ -101,6 +108,12 @@ static void add_device(struct json_object *object, const struct device *device)
 	json_add_u64(object, "user_handles", info->user_handles);
 	json_add_u64(object, "user_entries", info->user_entries);
 	json_add_u64(object, "user_bytes", info->user_bytes);
+	json_add_u64(object, "max_total_entries", info->max_total_entries);
+	json_add_u64(object, "max_total_bytes", info->max_total_bytes);
+	json_add_u64(object, "total_entries", info->total_entries);
+	json_add_u64(object, "total_bytes", info->total_bytes);
+	json_add_u64(object, "ahead_entries", info->ahead_entries);
+	json_add_u64(object, "ahead_bytes", info->ahead_bytes);
 }
 
 static void print_json(const struct pools *pools, const struct device *device)

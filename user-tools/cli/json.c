@@ -53,6 +53,29 @@ void json_add_text(struct json_object *object, const char *key, const char *text
 	json_add(object, key, json_text(text));
 }
 
+void json_add_name(struct json_object *object, const char *key, const char *name)
+{
+	json_add_text(object, key, name);
+	if (!is_utf8(name)) {
+		char *hex_key = format_text("%s_hex", key);
+
+		json_add_hex(object, hex_key, name, strlen(name));
+		free(hex_key);
+	}
+}
+
+void json_add_hex(struct json_object *object, const char *key, const void *bytes, size_t count)
+{
+	char *text = must(calloc(count + 1, 2));
+
+	for (size_t i = 0; i < count; i++) {
+		text[2 * i] = HEX_DIGITS[((const uint8_t *)bytes)[i] >> 4];
+		text[2 * i + 1] = HEX_DIGITS[((const uint8_t *)bytes)[i] & 15];
+	}
+	json_add(object, key, must(json_object_new_string(text)));
+	free(text);
+}
+
 void json_add_u64(struct json_object *object, const char *key, uint64_t value)
 {
 	json_add(object, key, must(json_object_new_uint64(value)));

@@ -4,22 +4,19 @@
  * A backslash before all that says that NAME has escapes.
  */
 #include <ctype.h>
-#include <errno.h>
 #include <string.h>
 
+#include "lines.h"
 #include "list.h"
 
-#define BLANKS " \t"
-#define UTF8_BOM "\xef\xbb\xbf"
-
 /* Each has its own size, which is how an untagged line names it. */
-static struct hash hashes[] = {
-	{ .op = "sha256", .size = 32 },
-	{ .op = "crc32c", .size = 4 },
-	{ .op = "xxh64", .size = 8 },
+const struct hash hashes[HASH_COUNT] = {
+	{ "sha256", "SHA256", 32 },
+	{ "crc32c", "CRC32C", 4 },
+	{ "xxh64", "XXH64", 8 },
 };
 
-struct hash *list_find_hash(const char *name)
+const struct hash *list_find_hash(const char *name)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(hashes); i++)
 		if (!strcasecmp(name, hashes[i].op))
@@ -47,14 +44,25 @@ static void put_escaped(const char *name)
 	}
 }
 
-void list_print(const struct request *request)
+void list_print(const struct list_style *style, const char *tag, const char *name,
+		const uint8_t *digest, size_t size)
 {
-	if (needs_escapes(request->name, "\\\n\r"))
+	bool escaped = !style->zero && needs_escapes(name, "\\\n\r");
+
+	if (escaped)
 		putchar('\\');
-	put_hex(request->digest, request->hash->size);
-	fputs("  ", stdout);
-	put_escaped(request->name);
-	putchar('\n');
+	if (style->tag) {
+		printf("%s (", tag);
+	} else {
+		put_hex(digest, size);
+		fputs(style->binary ? " *" : "  ", stdout);
+	}
+	(escaped ? put_escaped : put_name)(name);
+	if (style->tag) {
+		fputs(") = ", stdout);
+		put_hex(digest, size);
+	}
+	putchar(style->zero ? '\0' : '\n');
 }
 
 void list_print_verdict(const char *name, const char *verdict)
@@ -67,87 +75,6 @@ void list_print_verdict(const char *name, const char *verdict)
 		fputs(name, stdout);
 	}
 	printf(": %s\n", verdict);
-}
-
-/* A byte, a UTF-16 code unit or EOF. Half a unit comes back as NUL, which is not text. */
-static int read_unit(struct list *list)
-{
-	int first = getc(list->file);
-	int second;
-
-	if (first == EOF || list->encoding == LIST_BYTES)
-		return first;
-	second = getc(list->file);
-	if (second == EOF)
-		return 0;
-	return list->encoding == LIST_UTF16_LE ? second << 8 | first : first << 8 | second;
-}
-
-/* Puts the character that begins with @unit at @out as UTF-8. Returns its length, or 0. */
-static size_t decode(struct list *list, int unit, char *out)
-{
-	size_t length;
-
-	if (list->encoding == LIST_BYTES || unit < 0x80) {
-		*out = (char)unit;
-		return unit ? 1 : 0;
-	}
-	if (unit >> 11 == 0xd800 >> 11) {
-		int low = read_unit(list);
-
-		if (unit >= 0xdc00 || low < 0xdc00 || low > 0xdfff)
-			return 0;
-		unit = 0x10000 + ((unit - 0xd800) << 10) + (low - 0xdc00);
-	}
-	length = 2 + (unit >= 0x800) + (unit >= 0x10000);
-	for (size_t i = length - 1; i; i--, unit >>= 6)
-		out[i] = (char)(0x80 | (unit & 0x3f));
-	out[0] = (char)(0xf00 >> length | unit);
-	return length;
-}
-
-/* Windows PowerShell saves redirected output as UTF-16, with a mark. */
-static bool take_utf16_mark(struct list *list)
-{
-	if (list->number != 1 || list->encoding != LIST_BYTES)
-		return false;
-	if (!memcmp(list->line, "\xff\xfe", 2))
-		list->encoding = LIST_UTF16_LE;
-	else if (!memcmp(list->line, "\xfe\xff", 2))
-		list->encoding = LIST_UTF16_BE;
-	return list->encoding != LIST_BYTES;
-}
-
-/* Lines end with LF, CR LF or CR. Returns false at the end, or with an error set. */
-static bool read_line(struct list *list)
-{
-	size_t length = 0;
-	int unit;
-
-	list->number++;
-	for (unit = read_unit(list); unit != EOF; unit = read_unit(list)) {
-		bool second_half = list->after_cr && unit == '\n';
-		size_t added;
-
-		list->after_cr = unit == '\r';
-		if (second_half)
-			continue;
-		if (unit == '\n' || unit == '\r')
-			break;
-		added = decode(list, unit, list->line + length);
-		length += added;
-		if (!added || length > LIST_LINE_MAX) {
-			list->error = added ? "the line is too long for a checksum list" :
-					      "this is not text, so not a checksum list";
-			return false;
-		}
-		if (length == 2 && take_utf16_mark(list))
-			length = 0;
-	}
-	list->line[length] = '\0';
-	if (ferror(list->file))
-		list->error = strerror(errno);
-	return !list->error && (unit != EOF || length);
 }
 
 /* Undoes put_escaped(), in place. */
@@ -226,45 +153,22 @@ static const char *parse_tagged(char *text, struct list_entry *entry)
 	return NULL;
 }
 
-static const char *parse(const struct list *list, char *text, struct list_entry *entry)
+const char *list_parse(char *line, struct list_entry *entry)
 {
-	bool escaped = *text == '\\';
+	bool escaped = *line == '\\';
+	char *text = line + escaped;
+	size_t digits = strspn(text, HEX_DIGITS);
 	const char *error;
-	size_t digits;
 
-	text += escaped;
-	digits = strspn(text, HEX_DIGITS);
 	if (digits && (!text[digits] || isblank((unsigned char)text[digits])))
 		error = parse_plain(text, digits, entry);
 	else
 		error = parse_tagged(text, entry);
 	if (error)
 		return error;
-	if (list->only && list->only != entry->hash)
-		return "the digest is not of the algorithm given with -a";
 	if (!*entry->name)
 		return "the file's name is missing";
-	if (escaped && !unescape(entry->name))
+	if (escaped && !unescape(line + (entry->name - line)))
 		return "the file's name has an unknown escape";
-	if (list->file == stdin && !strcmp(entry->name, "-"))
-		return "'-' cannot be checked, because standard input is the list";
 	return NULL;
-}
-
-enum list_item list_read(struct list *list, struct list_entry *entry)
-{
-	list->error = NULL;
-	while (read_line(list)) {
-		char *text = list->line;
-
-		/* Lists that were joined have marks in the middle too. */
-		while (!strncmp(text, UTF8_BOM, strlen(UTF8_BOM)))
-			text += strlen(UTF8_BOM);
-		text += strspn(text, BLANKS);
-		if (!*text || *text == '#' || *text == ';')
-			continue;
-		list->error = parse(list, text, entry);
-		return list->error ? LIST_BAD_LINE : LIST_ENTRY;
-	}
-	return list->error ? LIST_BROKEN : LIST_END;
 }

@@ -1,45 +1,41 @@
 /* SPDX-License-Identifier: MIT */
-/* The format of checksum lists: writing their lines, and reading them as people save them. */
+/* The format of checksum lists: writing their lines, and reading them back. */
 #ifndef KWS_CLI_LIST_H
 #define KWS_CLI_LIST_H
 
-#include <limits.h>
+#include "cli.h"
 
-#include "device.h"
+#define HASH_COUNT 3
+#define HASH_MAX_SIZE 32
 
-/* The longest line: a path with every byte escaped, and the rest. */
-#define LIST_LINE_MAX (4 * PATH_MAX + 256)
-
-struct list {
-	FILE *file;
-	const struct hash *only;	/* the algorithm that lines must have, or NULL for any */
-	unsigned long number;		/* of the last line read */
-	const char *error;		/* what is wrong with it */
-
-	enum { LIST_BYTES, LIST_UTF16_LE, LIST_UTF16_BE } encoding;
-	bool after_cr;
-	char line[LIST_LINE_MAX + 8];	/* room for one more character and a NUL */
+struct hash {
+	const char *op;
+	const char *tag;
+	size_t size;			/* of a digest */
 };
 
-enum list_item {
-	LIST_ENTRY,
-	LIST_BAD_LINE,
-	LIST_BROKEN,			/* the rest cannot be read */
-	LIST_END,
-};
+/* The default comes first. */
+extern const struct hash hashes[HASH_COUNT];
 
 struct list_entry {
-	struct hash *hash;
-	char *name;			/* valid until the next list_read() */
-	uint8_t digest[KWS_MAX_DIGEST_SIZE];
+	const struct hash *hash;
+	const char *name;
+	uint8_t digest[HASH_MAX_SIZE];
+};
+
+struct list_style {
+	bool tag;			/* "TAG (NAME) = DIGEST" */
+	bool binary;			/* "DIGEST *NAME" */
+	bool zero;			/* a NUL for the newline, and no escapes */
 };
 
 /* The algorithm called @name, in either case, or NULL. */
-struct hash *list_find_hash(const char *name);
-/* Skips blank lines and comments. */
-enum list_item list_read(struct list *list, struct list_entry *entry);
-/* Prints the line for a digest. */
-void list_print(const struct request *request);
+const struct hash *list_find_hash(const char *name);
+/* Changes @line, and points @entry into it. Returns what is wrong, or NULL. */
+const char *list_parse(char *line, struct list_entry *entry);
+/* Prints the line for a digest, or for any other bytes if @style has tags. */
+void list_print(const struct list_style *style, const char *tag, const char *name,
+		const uint8_t *digest, size_t size);
 /* Prints "NAME: VERDICT". */
 void list_print_verdict(const char *name, const char *verdict);
 

@@ -1,178 +1,171 @@
 // SPDX-License-Identifier: MIT
 /* kws sum: print and check checksums. */
-#include <ctype.h>
-#include <errno.h>
-#include <string.h>
-#include <unistd.h>
-
-#include "list.h"
+#include "check.h"
+#include "digests.h"
 
 static const char help[] =
-	"usage: kws sum [-a ALGORITHM] [-c] [FILE]...\n"
+	"usage: kws sum [OPTION]... [FILE]...\n"
 	"\n"
 	"Print checksums as sha256sum does, computed by the kernel on all idle CPUs.\n"
 	"With no FILE, or where FILE is -, read standard input.\n"
 	"\n"
-	"  -a, --algorithm=A  sha256 (the default), crc32c or xxh64\n"
-	"  -c, --check        each FILE is a list of checksums: check the files in it.\n"
-	"                     Without -a, each line's tag or length gives its algorithm.\n"
+	"  -a, --algorithm=A    sha256 (the default), crc32c or xxh64\n"
+	NAMES_HELP
+	"  --tag                print 'ALGORITHM (NAME) = DIGEST'\n"
+	"  -z, --zero           end each line with a NUL, and do not escape names\n"
+	"  -b, --binary         put a * before each name; -t or --text undoes this\n"
+	JSON_HELP
+	"\n"
+	"  -c, --check          each FILE is a list of checksums: check the files in it.\n"
+	"                       Without -a, a line's tag or length gives its algorithm.\n"
+	"  --quiet              print nothing for a file that is OK\n"
+	"  --status             print no results: the exit status tells\n"
+	"  -w, --warn           print all results and bad lines (the default)\n"
+	"  --strict             fail if a list has a bad line\n"
+	"  --ignore-missing     pass over files that do not exist\n"
 	"\n"
 	"Examples:\n"
-	"  kws sum *.iso >SHA256SUMS\n"
-	"  kws sum -c SHA256SUMS\n"
+	"  kws sum -r photos >SHA256SUMS\n"
+	"  kws sum -c --quiet SHA256SUMS\n"
 	"  tar c src | kws sum -a xxh64\n"
+	"  git ls-files -z | kws sum --files0-from=- --json\n"
 	"\n"
-	"The exit status is 0 if all went well, else 1. A list that is empty or has a bad\n"
-	"line fails.";
+	"The exit status is 0 if all went well, else 1.";
 
-/* What became of one list's lines. */
-struct tally {
-	unsigned long good;
-	unsigned long different;
-	unsigned long unreadable;
-	unsigned long bad_lines;
+struct settings {
+	bool check;
+	const struct hash *hash;
+	struct list_style style;
+	struct check_options checking;
+	struct names names;
+	/* The last option given of each kind, for messages. */
+	const char *for_printing;
+	const char *for_checking;
+	bool text;
 };
 
-/* Editors change names in ways that are hard to see. Guessing might check the wrong file. */
-static const char *name_hint(const char *name)
+static int take_option(int option, void *context)
 {
-	if (!access(name, F_OK) || errno != ENOENT)
-		return "";
-	if (isblank((unsigned char)name[0]) || isblank((unsigned char)name[strlen(name) - 1]))
-		return " (the list has white space around this name)";
-	for (; *name; name += utf8_length(name))
-		if (!utf8_length(name))
-			return " (this name is not UTF-8: was the list saved in another encoding?)";
-	return "";
-}
+	struct settings *settings = context;
 
-static void judge(const struct request *request, void *context)
-{
-	struct tally *tally = context;
-
-	if (request->error) {
-		report("%s: %s%s", request->name, request->error, name_hint(request->name));
-		list_print_verdict(request->name, "FAILED open or read");
-		tally->unreadable++;
-	} else if (memcmp(request->digest, request->expected, request->hash->size) != 0) {
-		list_print_verdict(request->name, "FAILED");
-		tally->different++;
-	} else {
-		list_print_verdict(request->name, "OK");
-		tally->good++;
+	switch (option) {
+	case 'a':
+		settings->hash = list_find_hash(optarg);
+		if (settings->hash)
+			break;
+		return usage_error("sum", "unknown algorithm '%s': use sha256, crc32c or xxh64",
+				   optarg);
+	case 'c':
+		settings->check = true;
+		break;
+	case 'j':
+		settings->checking.json = true;
+		break;
+	case 'T':
+		settings->for_printing = "--tag";
+		settings->style.tag = true;
+		settings->text = false;
+		break;
+	case 'z':
+		settings->for_printing = "--zero";
+		settings->style.zero = true;
+		break;
+	case 'b':
+	case 't':
+		settings->text = option == 't';
+		settings->for_printing = settings->text ? "--text" : "--binary";
+		settings->style.binary = !settings->text;
+		break;
+	case 'q':
+		settings->for_checking = "--quiet";
+		settings->checking.show = SHOW_FAILURES;
+		break;
+	case 's':
+		settings->for_checking = "--status";
+		settings->checking.show = SHOW_NOTHING;
+		break;
+	case 'w':
+		settings->for_checking = "--warn";
+		settings->checking.show = SHOW_ALL;
+		break;
+	case 'S':
+		settings->for_checking = "--strict";
+		settings->checking.strict = true;
+		break;
+	case 'i':
+		settings->for_checking = "--ignore-missing";
+		settings->checking.ignore_missing = true;
+		break;
+	default:
+		return names_take_option(&settings->names, "sum", option);
 	}
+	return CARRY_ON;
 }
 
-static bool summarise(const char *name, const struct tally *tally)
+static int refuse_conflicts(const struct settings *settings)
 {
-	if (tally->good && !tally->different && !tally->unreadable && !tally->bad_lines)
-		return true;
-	if (tally->good || tally->different || tally->unreadable)
-		report("%s: %lu OK, %lu different, %lu unreadable, %lu bad line%s", name,
-		       tally->good, tally->different, tally->unreadable, tally->bad_lines,
-		       tally->bad_lines == 1 ? "" : "s");
-	else
-		report("%s: no checksums found, so nothing was checked", name);
-	return false;
+	if (settings->check && (settings->for_printing || settings->names.recursive))
+		return usage_error("sum", "%s cannot be used with --check",
+				   settings->for_printing ?: "--recursive");
+	if (!settings->check && settings->for_checking)
+		return usage_error("sum", "%s needs --check", settings->for_checking);
+	if (settings->checking.json && settings->for_printing)
+		return usage_error("sum", "%s cannot be used with --json", settings->for_printing);
+	if (settings->style.tag && settings->text)
+		return usage_error("sum", "--text cannot be used with --tag");
+	return CARRY_ON;
 }
 
-static bool check_list(struct digester *digester, struct list *list, const char *name)
+static void print_line(const struct request *request, const void *style)
 {
-	struct tally tally = {};
-	struct list_entry entry;
-	enum list_item item;
-	bool stopped = false;
+	const struct settings *settings = style;
 
-	digester->context = &tally;
-	do {
-		item = list_read(list, &entry);
-		if (item == LIST_ENTRY) {
-			struct request request = { .hash = entry.hash, .name = entry.name };
-
-			memcpy(request.expected, entry.digest, entry.hash->size);
-			stopped = !digester_prepare(digester, entry.hash) ||
-				  !digester_add(digester, &request);
-		} else if (item != LIST_END) {
-			digester_flush(digester);
-			report("%s:%lu: %s", name, list->number, list->error);
-			tally.bad_lines++;
-		}
-	} while (!stopped && item != LIST_END && item != LIST_BROKEN);
-	digester_flush(digester);
-	digester->context = NULL;
-	return !stopped && summarise(name, &tally);
+	list_print(&settings->style, settings->hash->tag, request->name, request->input.out,
+		   request->input.out_len);
 }
 
-static int check_lists(const struct hash *only, char *const *names, int count)
+static int run(struct settings *settings)
 {
-	struct digester digester = { .done = judge };
-	int status = EXIT_SUCCESS;
+	struct digests digests = { .print = print_line, .style = settings };
 
-	if (!digester_open(&digester))
-		return EXIT_FAILURE;
-	for (int i = 0; i < count; i++) {
-		bool standard_input = !strcmp(names[i], "-");
-		struct list list = { .only = only };
-
-		list.file = standard_input ? stdin : fopen(names[i], "re");
-		if (!list.file) {
-			report("%s: %s", names[i], strerror(errno));
-			status = EXIT_FAILURE;
-			continue;
-		}
-		if (!check_list(&digester, &list, standard_input ? "standard input" : names[i]))
-			status = EXIT_FAILURE;
-		if (!standard_input)
-			fclose(list.file);
+	if (settings->check) {
+		settings->checking.only = settings->hash;
+		return check_lists(&settings->checking, &settings->names);
 	}
-	digester_close(&digester);
-	return status;
+	settings->hash = settings->hash ?: &hashes[0];
+	digests.op = settings->hash->op;
+	digests.algorithm = settings->hash->op;
+	digests.json = settings->checking.json;
+	return print_digests(&digests, &settings->names);
 }
 
-static int run(struct hash *hash, bool check, char *const *names, int count)
-{
-	static char *const standard_input[] = { "-" };
-
-	if (!count) {
-		names = standard_input;
-		count = 1;
-	}
-	if (check)
-		return check_lists(hash, names, count);
-	return digest_files(hash ?: list_find_hash("sha256"), names, count, list_print);
-}
-
-/* As with sha256sum, a bad command line is a failure like any other. */
 int cmd_sum(int argc, char **argv)
 {
 	static const struct option options[] = {
 		{ "algorithm", required_argument, NULL, 'a' },
+		{ "binary", no_argument, NULL, 'b' },
 		{ "check", no_argument, NULL, 'c' },
-		{ "help", no_argument, NULL, 'h' },
+		{ "ignore-missing", no_argument, NULL, 'i' },
+		{ "json", no_argument, NULL, 'j' },
+		{ "quiet", no_argument, NULL, 'q' },
+		{ "status", no_argument, NULL, 's' },
+		{ "strict", no_argument, NULL, 'S' },
+		{ "tag", no_argument, NULL, 'T' },
+		{ "text", no_argument, NULL, 't' },
+		{ "warn", no_argument, NULL, 'w' },
+		{ "zero", no_argument, NULL, 'z' },
+		NAMES_OPTIONS,
 		{}
 	};
-	struct hash *hash = NULL;
-	bool check = false;
+	static const struct syntax syntax = { help, "a:bctwz" NAMES_LETTERS, options, take_option };
+	struct settings settings = {};
+	int status = read_options(argc, argv, &syntax, &settings);
 
-	for (;;) {
-		switch (next_option(argc, argv, ":a:ch", options)) {
-		case -1:
-			return run(hash, check, argv + optind, argc - optind);
-		case 'a':
-			hash = list_find_hash(optarg);
-			if (hash)
-				break;
-			usage_error(argv[0], "unknown algorithm '%s': use sha256, crc32c or xxh64",
-				    optarg);
-			return EXIT_FAILURE;
-		case 'c':
-			check = true;
-			break;
-		case 'h':
-			puts(help);
-			return EXIT_SUCCESS;
-		default:
-			return EXIT_FAILURE;
-		}
-	}
+	if (status == CARRY_ON)
+		status = refuse_conflicts(&settings);
+	/* As with sha256sum, a bad command line is a failure like any other. */
+	if (status != CARRY_ON)
+		return status == EXIT_USAGE ? EXIT_FAILURE : status;
+	names_take_arguments(&settings.names, argv + optind, argc - optind);
+	return run(&settings);
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Showing arbitrary bytes as text. This assumes UTF-8, whatever the locale. */
+#include <stdarg.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -26,6 +27,13 @@ size_t utf8_length(const char *text)
 	if (code < smallest[length] || code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff))
 		return 0;
 	return length;
+}
+
+bool is_utf8(const char *text)
+{
+	while (*text && utf8_length(text))
+		text += utf8_length(text);
+	return !*text;
 }
 
 /* As utf8_length(), but 0 for the C0 and C1 controls and DEL too. */
@@ -76,6 +84,18 @@ void put_printable(FILE *stream, const char *text)
 	}
 }
 
+char *format_text(const char *format, ...)
+{
+	va_list arguments;
+	char *text;
+
+	va_start(arguments, format);
+	if (vasprintf(&text, format, arguments) < 0)
+		text = NULL;
+	va_end(arguments);
+	return must(text);
+}
+
 bool output_is_terminal(void)
 {
 	static int answer = -1;
@@ -96,8 +116,8 @@ void put_name(const char *name)
 void put_hex(const uint8_t *bytes, size_t count)
 {
 	for (size_t i = 0; i < count; i++) {
-		putchar(HEX_DIGITS[bytes[i] >> 4]);
-		putchar(HEX_DIGITS[bytes[i] & 15]);
+		putchar_unlocked(HEX_DIGITS[bytes[i] >> 4]);
+		putchar_unlocked(HEX_DIGITS[bytes[i] & 15]);
 	}
 }
 

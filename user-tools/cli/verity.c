@@ -2,22 +2,26 @@
 /* kws verity: print fs-verity file digests. */
 #include <string.h>
 
-#include "device.h"
+#include "digests.h"
 
 static const char help[] =
-	"usage: kws verity [--hash-alg=A] [--block-size=N] [--salt=HEX] FILE...\n"
+	"usage: kws verity [OPTION]... FILE...\n"
 	"\n"
 	"Print fs-verity digests as 'fsverity digest' does. The kernel spreads even one\n"
 	"file over all idle CPUs. The file system need not support fs-verity.\n"
 	"Where FILE is -, read standard input.\n"
 	"\n"
-	"  --hash-alg=A    sha256 (the default) or sha512\n"
-	"  --block-size=N  a power of two from 64 (128 for sha512) to 2097152;\n"
-	"                  4096 by default\n"
-	"  --salt=HEX      up to 32 bytes; none by default\n"
+	"  --hash-alg=A         sha256 (the default) or sha512\n"
+	"  --block-size=N       a power of two from 64 (128 for sha512) to 2097152;\n"
+	"                       4096 by default\n"
+	"  --salt=HEX           up to 32 bytes; none by default\n"
+	NAMES_HELP
+	"  --compact            print only the digests\n"
+	JSON_HELP
 	"\n"
 	"Examples:\n"
 	"  kws verity system.img\n"
+	"  kws verity -r --json /opt/app\n"
 	"  kws verity --hash-alg=sha512 --block-size=1024 --salt=c0ffee *.apk";
 
 static const struct algorithm {
@@ -28,23 +32,31 @@ static const struct algorithm {
 	[KWS_VERITY_SHA512] = { "sha512", 64 },
 };
 
-static void print_digest(const struct request *request)
-{
-	const struct kws_verity_params *params = request->hash->params;
+struct settings {
+	/* These stay as they were typed, and are checked together, as they interact. */
+	const char *hash_alg;
+	const char *block_size;
+	const char *salt;
+	bool compact;
+	bool json;
+	struct names names;
+};
 
-	printf("%s:", algorithms[params->hash_alg].name);
-	put_hex(request->digest, request->hash->size);
+static void print_line(const struct request *request, const void *algorithm)
+{
+	printf("%s:", (const char *)algorithm);
+	put_hex(request->input.out, request->input.out_len);
 	putchar(' ');
 	put_name(request->name);
 	putchar('\n');
 }
 
-/* The options' values as they were typed. They are checked together, as they interact. */
-struct settings {
-	const char *hash_alg;
-	const char *block_size;
-	const char *salt;
-};
+static void print_compact(const struct request *request, const void *algorithm)
+{
+	(void)algorithm;
+	put_hex(request->input.out, request->input.out_len);
+	putchar('\n');
+}
 
 static int parse_settings(const struct settings *settings, struct kws_verity_params *params)
 {
@@ -76,18 +88,53 @@ static int parse_settings(const struct settings *settings, struct kws_verity_par
 	return CARRY_ON;
 }
 
-static int run(const struct settings *settings, char *const *names, int count)
+static int run(struct settings *settings, char *const *arguments, int count)
 {
 	struct kws_verity_params params = {};
-	struct hash hash = { .op = "fsverity", .params = &params, .params_len = sizeof(params) };
+	struct digests digests = {
+		.op = "fsverity",
+		.params = &params,
+		.params_len = sizeof(params),
+		.json = settings->json,
+		.print = settings->compact ? print_compact : print_line,
+	};
 	int status = parse_settings(settings, &params);
 
 	if (status != CARRY_ON)
 		return status;
-	if (!count)
+	if (settings->compact && settings->json)
+		return usage_error("verity", "--compact cannot be used with --json");
+	if (!names_take_arguments(&settings->names, arguments, count) && !settings->names.recursive)
 		return usage_error("verity", "no file given");
-	hash.size = algorithms[params.hash_alg].size;
-	return digest_files(&hash, names, count, print_digest);
+	digests.algorithm = algorithms[params.hash_alg].name;
+	digests.style = digests.algorithm;
+	return print_digests(&digests, &settings->names);
+}
+
+static int take_option(int option, void *context)
+{
+	struct settings *settings = context;
+
+	switch (option) {
+	case 'a':
+		settings->hash_alg = optarg;
+		break;
+	case 'b':
+		settings->block_size = optarg;
+		break;
+	case 's':
+		settings->salt = optarg;
+		break;
+	case 'c':
+		settings->compact = true;
+		break;
+	case 'j':
+		settings->json = true;
+		break;
+	default:
+		return names_take_option(&settings->names, "verity", option);
+	}
+	return CARRY_ON;
 }
 
 int cmd_verity(int argc, char **argv)
@@ -96,29 +143,14 @@ int cmd_verity(int argc, char **argv)
 		{ "hash-alg", required_argument, NULL, 'a' },
 		{ "block-size", required_argument, NULL, 'b' },
 		{ "salt", required_argument, NULL, 's' },
-		{ "help", no_argument, NULL, 'h' },
+		{ "compact", no_argument, NULL, 'c' },
+		{ "json", no_argument, NULL, 'j' },
+		NAMES_OPTIONS,
 		{}
 	};
-	struct settings settings = { "sha256", "4096", "" };
+	static const struct syntax syntax = { help, NAMES_LETTERS, options, take_option };
+	struct settings settings = { .hash_alg = "sha256", .block_size = "4096", .salt = "" };
+	int status = read_options(argc, argv, &syntax, &settings);
 
-	for (;;) {
-		switch (next_option(argc, argv, ":h", options)) {
-		case -1:
-			return run(&settings, argv + optind, argc - optind);
-		case 'a':
-			settings.hash_alg = optarg;
-			break;
-		case 'b':
-			settings.block_size = optarg;
-			break;
-		case 's':
-			settings.salt = optarg;
-			break;
-		case 'h':
-			puts(help);
-			return EXIT_SUCCESS;
-		default:
-			return EXIT_USAGE;
-		}
-	}
+	return status == CARRY_ON ? run(&settings, argv + optind, argc - optind) : status;
 }

@@ -109,7 +109,7 @@ gives "-c: from standard input" 0 "$both" '' kws sum -c <sums
 gives "-c: each line has its algorithm" 0 "$(lines 'a: OK' 'a: OK' 'b: OK' 'b: OK')" '' \
 	kws sum -c mixed
 other='the digest is not of the algorithm given with -a'
-gives "-c: -a admits no other" 1 "$(lines 'b: OK' 'b: OK')" \
+gives "-c: -a admits no other" 0 "$(lines 'b: OK' 'b: OK')" \
 	"$(lines "kws: mixed:1: $other" "kws: mixed:2: $other" \
 		'kws: mixed: 2 OK, 0 different, 0 unreadable, 2 bad lines')" \
 	kws sum -a xxh64 -c mixed
@@ -128,7 +128,7 @@ like_sha256sum "-c: a list names standard input" -c list
 # bad LINE MESSAGE
 bad() {
 	lines "$sum  a" "$1" "$sum  a" >list
-	gives "-c: $2" 1 "$(lines 'a: OK' 'a: OK')" "$(lines "kws: standard input:2: $2" \
+	gives "-c: $2" 0 "$(lines 'a: OK' 'a: OK')" "$(lines "kws: standard input:2: $2" \
 		'kws: standard input: 2 OK, 0 different, 0 unreadable, 1 bad line')" \
 		kws sum -c <list
 }
@@ -148,10 +148,10 @@ unchecked() {
 unchecked "an empty list" /dev/null
 with_notes </dev/null >list
 unchecked "only comments" list
-unchecked "endless zeros" /dev/zero 'this is not text, so not a checksum list'
+unchecked "endless zeros" /dev/zero 'this is not text'
 unchecked "a folder" odd 'Is a directory'
 printf %020000d 0 >list
-unchecked "a long line" list 'the line is too long for a checksum list'
+unchecked "a long line" list 'the line is too long'
 gives "-c: a good list does not hide a missing one" 1 "$both" \
 	'kws: missing: No such file or directory' kws sum -c missing sums
 lines "$sum  a " >list

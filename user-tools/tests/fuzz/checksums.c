@@ -1,18 +1,46 @@
 // SPDX-License-Identifier: MIT
-/* Checksum lists. */
+/* Checksum lists, in every encoding. */
+#include <string.h>
+
 #include "../../cli/list.h"
+#include "../../cli/names.h"
 #include "fuzz.h"
+
+/* Whatever name was read, the line that kws prints for it gives the same entry again. */
+static void read_back(const struct list_entry *entry, bool tag)
+{
+	struct list_style style = { .tag = tag };
+	struct list_entry again;
+	FILE *real = stdout;
+	size_t size;
+	char *line;
+
+	stdout = must(open_memstream(&line, &size));
+	list_print(&style, entry->hash->tag, entry->name, entry->digest, entry->hash->size);
+	fclose(stdout);
+	stdout = real;
+
+	require(strcspn(line, "\r\n") == size - 1);
+	line[size - 1] = '\0';
+	require(!list_parse(line, &again));
+	require(again.hash == entry->hash && !strcmp(again.name, entry->name));
+	require(!memcmp(again.digest, entry->digest, entry->hash->size));
+	free(line);
+}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	struct list list = { .file = fuzz_open(data, size) };
-	struct list_entry entry;
-	enum list_item item;
+	struct lines lines = { .file = fuzz_open(data, size) };
 
-	do {
-		item = list_read(&list, &entry);
-		require(item != LIST_ENTRY || (entry.hash && *entry.name));
-	} while (item == LIST_ENTRY || item == LIST_BAD_LINE);
-	fclose(list.file);
+	for (char *line = lines_read_content(&lines); line; line = lines_read_content(&lines)) {
+		struct list_entry entry;
+
+		if (list_parse(line, &entry))
+			continue;
+		require(*entry.name && name_hint(entry.name));
+		read_back(&entry, false);
+		read_back(&entry, true);
+	}
+	lines_close(&lines);
 	return 0;
 }
