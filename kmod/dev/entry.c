@@ -12,83 +12,25 @@ struct kws_stream {
 	struct kws_instance instance;
 };
 
-static int instance_start(struct kws_instance *instance, const struct kws_entry *entry)
-{
-	struct kws_offer *offer = kws_offer_get(entry->op);
-	size_t params_at, out_at, size;
-	const struct kws_op *op;
-	void *state = NULL;
-	int ret;
-
-	if (!offer)
-		return -ENOENT;
-	op = offer->op;
-	params_at = ALIGN(op->state_size, sizeof(u64));
-	out_at = params_at + ALIGN(op->params_size, sizeof(u64));
-	size = out_at + op->max_output;
-	if (size) {
-		ret = -ENOMEM;
-		state = kvzalloc(size, GFP_KERNEL_ACCOUNT);
-		if (!state)
-			goto put;
-	}
-	if (entry->params_len) {
-		ret = -EFAULT;
-		if (entry->params != (unsigned long)entry->params)
-			goto free;
-		ret = copy_struct_from_user(state + params_at, op->params_size,
-					    u64_to_user_ptr(entry->params), entry->params_len);
-		if (ret)
-			goto free;
-	}
-	ret = op->init ? op->init(state, state + params_at) : op->max_output;
-	if (ret < 0)
-		goto free;
-
-	instance->offer = offer;
-	instance->state = state;
-	instance->out = state + out_at;
-	instance->out_size = min_t(size_t, ret, op->max_output);
-	return 0;
-
-free:
-	kvfree(state);
-put:
-	kws_offer_put(offer);
-	return ret;
-}
-
-static void instance_release(struct kws_instance *instance)
-{
-	struct kws_offer *offer = instance->offer;
-
-	if (!offer)
-		return;
-	if (offer->op->exit)
-		offer->op->exit(instance->state);
-	kvfree(instance->state);
-	kws_offer_put(offer);
-	instance->offer = NULL;
-}
-
 static void stream_drop(struct kws_handle *handle)
 {
 	struct kws_stream *stream = container_of(handle, struct kws_stream, handle);
 
-	instance_release(&stream->instance);
+	kws_instance_release(&stream->instance);
 	kws_user_uncharge(stream->user, KWS_HANDLES, 1);
 	kfree(stream);
 }
 
 static int stream_create(struct kws_client *client, struct kws_request *req)
 {
-	if (!kws_user_charge(client->user, KWS_HANDLES, 1, false))
+	if (!kws_user_charge(client->user, KWS_HANDLES, 1))
 		return -EAGAIN;
 	req->stream = kzalloc(sizeof(*req->stream), GFP_KERNEL_ACCOUNT);
 	if (!req->stream) {
 		kws_user_uncharge(client->user, KWS_HANDLES, 1);
 		return -ENOMEM;
 	}
+	req->stream->handle.kind = KWS_HANDLE_STREAM;
 	req->stream->handle.drop = stream_drop;
 	req->stream->user = client->user;
 	return 0;
@@ -96,7 +38,7 @@ static int stream_create(struct kws_client *client, struct kws_request *req)
 
 static int stream_take(struct kws_client *client, struct kws_request *req, u32 id)
 {
-	struct kws_handle *handle = kws_handle_take(client, id, NULL);
+	struct kws_handle *handle = kws_handle_take(client, id, KWS_HANDLE_STREAM);
 
 	if (!handle)
 		return -ESRCH;
@@ -134,10 +76,14 @@ static int entry_prepare(struct kws_client *client, struct kws_request *req,
 
 	if (err)
 		return err;
+	if (READ_ONCE(req->pipeline->cancelled))
+		return -ECANCELED;
 	if (!entry->stream)
-		err = instance_start(&req->instance, entry);
+		err = kws_instance_start(&req->instance, entry);
 	else if (req->instance.offer->id != entry->op)
 		err = -EINVAL;
+	else if (!READ_ONCE(req->instance.offer->allowed))
+		err = -EPERM;
 	if (!err)
 		err = kws_source_open(&req->source, &entry->src);
 	if (err)
@@ -145,6 +91,8 @@ static int entry_prepare(struct kws_client *client, struct kws_request *req,
 
 	req->dst = u64_to_user_ptr(entry->dst.start);
 	req->more = entry->flags & KWS_ENTRY_MORE;
+	if (req->instance.offer->op.transform)
+		return kws_chunk_prepare(req, entry);
 	if (req->more)
 		return req->stream ? 0 : stream_create(client, req);
 	if (entry->dst.len < req->instance.out_size) {
@@ -158,8 +106,9 @@ static int entry_prepare(struct kws_client *client, struct kws_request *req,
  * Reads @req->entry, once, and sets @req up from it. @status says whether the
  * entry can run. Returns -EFAULT, which fails the call, if it cannot be read.
  */
-int kws_entry_begin(struct kws_client *client, struct kws_request *req, int *status)
+int kws_entry_begin(struct kws_request *req, int *status)
 {
+	struct kws_client *client = req->pipeline->client;
 	struct kws_entry entry;
 	int err;
 
@@ -175,22 +124,35 @@ int kws_entry_begin(struct kws_client *client, struct kws_request *req, int *sta
 	return 0;
 }
 
+static int write_output(struct kws_request *req)
+{
+	const u8 *out = req->copy.dst ?: req->instance.out;
+	size_t done, len;
+
+	for (done = 0; done < req->out_len; done += len) {
+		len = min_t(size_t, req->out_len - done, SZ_256K);
+		if (done)
+			cond_resched();
+		if (copy_to_user(req->dst + done, out + done, len))
+			return -EFAULT;
+	}
+	return 0;
+}
+
 /*
  * Writes the output and the result, and updates @status if that fails the
  * entry. Returns -EFAULT, which fails the call, if the entry cannot be written.
  */
-int kws_entry_end(struct kws_client *client, struct kws_request *req, int *status)
+int kws_entry_end(struct kws_request *req, int *status)
 {
+	struct kws_client *client = req->pipeline->client;
 	const size_t from = offsetof(struct kws_entry, stream);
 	const size_t to = offsetofend(struct kws_entry, out_len);
 	struct kws_entry result = {};
 	u32 id = 0;
 
-	if (!*status && req->more)
-		*status = stream_park(client, req, &id);
-	else if (!*status && req->out_len &&
-		 copy_to_user(req->dst, req->instance.out, req->out_len))
-		*status = -EFAULT;
+	if (!*status)
+		*status = req->more ? stream_park(client, req, &id) : write_output(req);
 
 	result.status = *status;
 	if (!*status) {
@@ -211,7 +173,8 @@ int kws_entry_end(struct kws_client *client, struct kws_request *req, int *statu
 void kws_entry_release(struct kws_request *req)
 {
 	kws_source_close(&req->source);
-	instance_release(&req->instance);
+	kws_chunk_release(req);
+	kws_instance_release(&req->instance);
 	if (req->stream)
 		stream_drop(&req->stream->handle);
 	req->stream = NULL;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A descriptor's table of interrupted batches and open streams. */
+/* A descriptor's table of batches and open streams. */
 #include <linux/mm_types.h>
 #include <linux/sched.h>
 
@@ -15,32 +15,54 @@ int kws_handle_park(struct kws_client *client, struct kws_handle *handle, u32 *i
 	return ret < 0 ? ret : 0;
 }
 
-/* Takes a batch that @mm started, or a stream if @mm is NULL. */
-struct kws_handle *kws_handle_take(struct kws_client *client, u32 id, struct mm_struct *mm)
+/* Finds a stream, or a batch of the caller's process. It stays while the table is locked. */
+struct kws_handle *kws_handle_find(struct kws_client *client, u32 id, enum kws_handle_kind kind)
+{
+	struct kws_handle *handle = xa_load(&client->handles, id);
+
+	lockdep_assert_held(&client->handles.xa_lock);
+	if (!handle || handle->kind != kind || (handle->mm && handle->mm != current->mm))
+		return NULL;
+	return handle;
+}
+
+struct kws_handle *kws_handle_take(struct kws_client *client, u32 id, enum kws_handle_kind kind)
 {
 	struct kws_handle *handle;
 
 	xa_lock(&client->handles);
-	handle = xa_load(&client->handles, id);
-	if (handle && handle->mm == mm)
+	handle = kws_handle_find(client, id, kind);
+	if (handle)
 		__xa_erase(&client->handles, id);
-	else
-		handle = NULL;
 	xa_unlock(&client->handles);
 	return handle;
 }
 
 int kws_handle_cancel(struct kws_client *client, u32 id)
 {
-	struct kws_handle *handle = xa_erase(&client->handles, id);
+	struct kws_handle *handle;
+	bool stays;
+
+	xa_lock(&client->handles);
+	handle = xa_load(&client->handles, id);
+	stays = handle && handle->kind == KWS_HANDLE_SUBMITTED;
+	if (stays) {
+		spin_lock(&client->user->lock);
+		kws_pipeline_cancel(kws_pipeline_of(handle));
+		spin_unlock(&client->user->lock);
+	} else {
+		__xa_erase(&client->handles, id);
+	}
+	xa_unlock(&client->handles);
 
 	if (!handle)
 		return -ESRCH;
-	handle->drop(handle);
+	if (!stays)
+		handle->drop(handle);
 	return 0;
 }
 
-/* Drops the batches of processes that died between an interrupted call and its repeat. */
+/* Drops the batches whose address space has gone, by exit or exec. No thread can have one. */
 void kws_handle_cancel_orphans(struct kws_client *client)
 {
 	struct kws_handle *handle;

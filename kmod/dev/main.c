@@ -19,6 +19,7 @@ union kws_argument {
 	struct kws_op_info op_info;
 	struct kws_batch batch;
 	struct kws_cancel cancel;
+	struct kws_wait wait;
 };
 
 struct kws_ioctl_call {
@@ -55,6 +56,8 @@ static int ioctl_info(struct kws_ioctl_call *call)
 		.max_batch_entries = KWS_MAX_BATCH_ENTRIES,
 		.max_struct_size = KWS_MAX_STRUCT_SIZE,
 		.window_bytes = KWS_WINDOW_BYTES,
+		.ahead_entries = kws_ahead_entries(),
+		.ahead_bytes = kws_ahead_pages() * PAGE_SIZE,
 	};
 	kws_user_describe(call->client->user, info);
 	return respond(call);
@@ -67,15 +70,13 @@ static int ioctl_op_info(struct kws_ioctl_call *call)
 	return kws_offer_describe(&call->arg.op_info) ?: respond(call);
 }
 
-static int ioctl_run(struct kws_ioctl_call *call)
+static int batch_check(const struct kws_batch *batch)
 {
-	struct kws_batch *batch = &call->arg.batch;
 	struct kws_buffer entries = {
 		.type = KWS_BUFFER_MEMORY,
 		.start = batch->entries,
 		.len = (u64)batch->count * batch->entry_size,
 	};
-	int err;
 
 	if (batch->flags)
 		return -EOPNOTSUPP;
@@ -83,11 +84,17 @@ static int ioctl_run(struct kws_ioctl_call *call)
 		return -EINVAL;
 	if (batch->count > KWS_MAX_BATCH_ENTRIES || batch->entry_size > KWS_MAX_STRUCT_SIZE)
 		return -EMSGSIZE;
-	err = kws_buffer_check(&entries);
+	return kws_buffer_check(&entries);
+}
+
+static int ioctl_run(struct kws_ioctl_call *call)
+{
+	struct kws_batch *batch = &call->arg.batch;
+	int err = batch_check(batch);
+
 	if (err)
 		return err;
-
-	err = kws_pipeline_run(call->client, batch);
+	err = kws_batch_run(call->client, batch);
 	if (!respond(call))
 		return err;
 	/* Without its id the restarted call would begin again. */
@@ -105,20 +112,76 @@ static int ioctl_cancel(struct kws_ioctl_call *call)
 	return kws_handle_cancel(call->client, cancel->id);
 }
 
-/* @last is the last field of the struct's first release, and never changes. */
+static int ioctl_submit(struct kws_ioctl_call *call)
+{
+	struct kws_batch *batch = &call->arg.batch;
+	struct kws_pipeline *pipeline;
+	int err = batch_check(batch);
+
+	if (err || batch->id)
+		return err ?: -EINVAL;
+	pipeline = kws_async_create(call->client, batch);
+	if (IS_ERR(pipeline))
+		return PTR_ERR(pipeline);
+
+	/* First, so that a call that fails has started nothing. */
+	batch->id = pipeline->id;
+	batch->failed = 0;
+	batch->cpu_ns = 0;
+	err = respond(call);
+	if (err)
+		kws_async_destroy(pipeline);
+	else
+		kws_async_start(pipeline);
+	return err;
+}
+
+static int ioctl_wait(struct kws_ioctl_call *call)
+{
+	struct kws_wait *wait = &call->arg.wait;
+	struct kws_pipeline *pipeline;
+	int err;
+
+	if (wait->flags || wait->reserved)
+		return -EOPNOTSUPP;
+	pipeline = kws_async_wait(call->client, wait);
+	if (IS_ERR(pipeline))
+		return PTR_ERR(pipeline);
+
+	/* A report that did not arrive is kept for the next call. */
+	err = respond(call);
+	if (err)
+		kws_async_unclaim(pipeline, true);
+	else
+		kws_async_destroy(pipeline);
+	return err;
+}
+
+/* @last is the last field of the call's first struct, which has had no other size but today's. */
 #define IOCTL(cmd, fn, type, last) \
 	[(cmd) - KWS_IOCTL_INFO] = { fn, sizeof(struct type), offsetofend(struct type, last) }
 
 static const struct kws_ioctl {
 	int (*fn)(struct kws_ioctl_call *call);
 	u32 size;
-	u32 min_size;
+	u32 first_size;
 } ioctls[] = {
 	IOCTL(KWS_IOCTL_INFO, ioctl_info, kws_info, user_bytes),
 	IOCTL(KWS_IOCTL_OP_INFO, ioctl_op_info, kws_op_info, name),
 	IOCTL(KWS_IOCTL_RUN, ioctl_run, kws_batch, cpu_ns),
 	IOCTL(KWS_IOCTL_CANCEL, ioctl_cancel, kws_cancel, reserved),
+	IOCTL(KWS_IOCTL_SUBMIT, ioctl_submit, kws_batch, user_data),
+	IOCTL(KWS_IOCTL_WAIT, ioctl_wait, kws_wait, reserved),
 };
+
+/* A descriptor that is kept across exec is not flushed, but the next call gives that away. */
+static void note_caller(struct kws_client *client)
+{
+	if (likely(READ_ONCE(client->caller) == current->mm))
+		return;
+	WRITE_ONCE(client->caller, current->mm);
+	kws_handle_cancel_orphans(client);
+}
 
 static long kws_dev_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 {
@@ -137,7 +200,7 @@ static long kws_dev_ioctl(struct file *file, unsigned int cmd, unsigned long arg
 
 	if (get_user(size, (u32 __user *)call.user_arg))
 		return -EFAULT;
-	if (size < ioctl->min_size)
+	if (size < ioctl->size && size != ioctl->first_size)
 		return -EINVAL;
 	if (size > KWS_MAX_STRUCT_SIZE)
 		return -EMSGSIZE;
@@ -145,6 +208,7 @@ static long kws_dev_ioctl(struct file *file, unsigned int cmd, unsigned long arg
 	if (err)
 		return err;
 	call.size = min(size, ioctl->size);
+	note_caller(call.client);
 	return ioctl->fn(&call);
 }
 
@@ -160,6 +224,9 @@ static int kws_dev_open(struct inode *inode, struct file *file)
 		return -ENOMEM;
 	}
 	xa_init_flags(&client->handles, XA_FLAGS_ALLOC1 | XA_FLAGS_ACCOUNT);
+	INIT_LIST_HEAD(&client->submitted);
+	INIT_LIST_HEAD(&client->due);
+	init_waitqueue_head(&client->wait);
 	file->private_data = client;
 	return nonseekable_open(inode, file);
 }
@@ -186,6 +253,7 @@ static const struct file_operations kws_dev_fops = {
 	.open = kws_dev_open,
 	.flush = kws_dev_flush,
 	.release = kws_dev_release,
+	.poll = kws_async_poll,
 	.unlocked_ioctl = kws_dev_ioctl,
 	.compat_ioctl = compat_ptr_ioctl,
 };

@@ -26,8 +26,10 @@ void kws_meter_start(struct kws_meter *meter, struct kws_bill *bill)
  */
 void kws_meter_stop(struct kws_meter *meter)
 {
-	s64 ns = local_clock() - meter->clock;
+	u64 now = local_clock();
+	s64 ns = now - meter->clock;
 
+	meter->clock = now;
 	if (context_switches() != meter->switches)
 		ns = min_t(s64, ns, READ_ONCE(current->se.sum_exec_runtime) - meter->runtime);
 	if (ns > 0)

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The submitter's loop: collect results, feed the requests in flight, start more.
+ * The submitter's steps: collect results, feed the requests in flight, start more.
  *
- * All of its progress is in the pipeline and none on the stack, so a signal can
- * end the call between any two steps and a later call can go on from there.
+ * All progress is in the pipeline and none on the stack, so a call can end
+ * between any two steps and a later call, by any thread, can go on from there.
  */
 #include <linux/memcontrol.h>
 #include <linux/sched/mm.h>
@@ -13,50 +13,44 @@
 #include "dev.h"
 
 /* Enough that workers do not run dry on small entries while the submitter wakes up. */
-#define MIN_REQUESTS 64U
+#define MIN_RUN_REQUESTS 128U
+/* A process that submits is away for longer. */
+#define MIN_SUBMITTED_REQUESTS 256U
 #define REQUESTS_PER_CPU 4
+#define MIN_AHEAD_WINDOWS 8U
+/* Entries are charged this many at a time. */
+#define CREDIT 16U
 
-void kws_pipeline_put(struct kws_pipeline *pipeline)
+static unsigned int width(void)
 {
-	unsigned int i;
-
-	if (!refcount_dec_and_test(&pipeline->refs))
-		return;
-	if (pipeline->nr_active) {
-		for (i = 0; i < pipeline->nr_requests; i++)
-			kws_request_reset(&pipeline->requests[i]);
-		kws_user_uncharge(pipeline->user, KWS_ENTRIES, pipeline->nr_active);
-		kws_user_uncharge(pipeline->user, KWS_HANDLES, 1);
-	}
-	kws_user_put(pipeline->user);
-	mem_cgroup_put(pipeline->bill.memcg);
-	kvfree(pipeline);
+	return num_online_cpus() + 1;
 }
 
-/* Ends the submitter's interest. Unfinished work counts against the user until it has stopped. */
-static void pipeline_drop(struct kws_handle *handle)
+static unsigned int most_requests(enum kws_handle_kind kind)
 {
-	struct kws_pipeline *pipeline = container_of(handle, struct kws_pipeline, handle);
-	unsigned int i;
-
-	if (pipeline->nr_active) {
-		for (i = 0; i < pipeline->nr_requests; i++)
-			kws_request_cancel(&pipeline->requests[i]);
-	} else {
-		kws_user_uncharge(pipeline->user, KWS_HANDLES, 1);
-	}
-	mmdrop(handle->mm);
-	kws_pipeline_put(pipeline);
+	return max(kind == KWS_HANDLE_RUN ? MIN_RUN_REQUESTS : MIN_SUBMITTED_REQUESTS,
+		   REQUESTS_PER_CPU * num_online_cpus());
 }
 
-static struct kws_pipeline *pipeline_create(struct kws_client *client,
-					    const struct kws_batch *batch)
+unsigned int kws_ahead_entries(void)
 {
-	unsigned int cpus = num_online_cpus();
-	unsigned int i, nr = min(batch->count, max(MIN_REQUESTS, REQUESTS_PER_CPU * cpus));
+	return most_requests(KWS_HANDLE_SUBMITTED);
+}
+
+unsigned int kws_ahead_pages(void)
+{
+	return clamp_t(unsigned int, 2 * width(), MIN_AHEAD_WINDOWS, SZ_2G / KWS_WINDOW_BYTES) *
+	       KWS_WINDOW_PAGES;
+}
+
+/* The caller becomes its submitter. */
+struct kws_pipeline *kws_pipeline_create(struct kws_client *client, const struct kws_batch *batch,
+					 enum kws_handle_kind kind)
+{
+	unsigned int i, nr = min(batch->count, most_requests(kind));
 	struct kws_pipeline *pipeline;
 
-	if (!kws_user_charge(client->user, KWS_HANDLES, 1, false))
+	if (!kws_user_charge(client->user, KWS_HANDLES, 1))
 		return ERR_PTR(-EAGAIN);
 	pipeline = kvzalloc(struct_size(pipeline, requests, nr), GFP_KERNEL_ACCOUNT);
 	if (!pipeline) {
@@ -64,58 +58,132 @@ static struct kws_pipeline *pipeline_create(struct kws_client *client,
 		return ERR_PTR(-ENOMEM);
 	}
 	mmgrab(current->mm);
-	pipeline->handle.mm = current->mm;
-	pipeline->handle.drop = pipeline_drop;
+	pipeline->handle = (struct kws_handle){ kind, kws_pipeline_drop, current->mm };
+	pipeline->client = client;
 	pipeline->user = kws_user_get(client->user);
 	pipeline->bill.memcg = get_mem_cgroup_from_mm(current->mm);
-	refcount_set(&pipeline->refs, 1);
 	pipeline->entries = batch->entries;
+	pipeline->user_data = batch->user_data;
 	pipeline->count = batch->count;
 	pipeline->entry_size = batch->entry_size;
-	pipeline->width = cpus + 1;
+	pipeline->width = width();
+	pipeline->ahead = kws_ahead_pages();
 	pipeline->nr_requests = nr;
 	INIT_LIST_HEAD(&pipeline->free);
 	INIT_LIST_HEAD(&pipeline->feeding);
+	INIT_LIST_HEAD(&pipeline->staged);
+	INIT_LIST_HEAD(&pipeline->turn);
+	INIT_LIST_HEAD(&pipeline->ready);
 	INIT_LIST_HEAD(&pipeline->finished);
-	spin_lock_init(&pipeline->lock);
+	INIT_LIST_HEAD(&pipeline->member);
+	INIT_LIST_HEAD(&pipeline->due);
 	init_completion(&pipeline->wake);
 	for (i = 0; i < nr; i++) {
-		kws_request_init(&pipeline->requests[i], pipeline);
+		pipeline->requests[i].pipeline = pipeline;
 		list_add_tail(&pipeline->requests[i].link, &pipeline->free);
 	}
 	return pipeline;
 }
 
-/* Writes the result of a request that is not busy, and frees the request. */
-static int retire(struct kws_client *client, struct kws_request *req, int status)
+/* For whoever finds it dropped and not busy. */
+void kws_pipeline_free(struct kws_pipeline *pipeline)
 {
-	struct kws_pipeline *pipeline = req->pipeline;
-	int err = kws_entry_end(client, req, &status);
+	unsigned int i;
 
-	if (status)
-		pipeline->failed++;
-	kws_request_reset(req);
-	list_move(&req->link, &pipeline->free);
-	pipeline->nr_active--;
-	kws_user_uncharge(pipeline->user, KWS_ENTRIES, 1);
-	return err;
+	for (i = 0; pipeline->nr_active && i < pipeline->nr_requests; i++) {
+		kws_request_reset(&pipeline->requests[i]);
+		cond_resched();
+	}
+	kws_user_uncharge(pipeline->user, KWS_ENTRIES, pipeline->nr_active);
+	kws_user_uncharge(pipeline->user, KWS_HANDLES, 1);
+	kws_user_put(pipeline->user);
+	mem_cgroup_put(pipeline->bill.memcg);
+	kvfree(pipeline);
 }
 
-static int collect(struct kws_client *client, struct kws_pipeline *pipeline)
+/* Ends a rest. */
+void kws_pipeline_wake(struct kws_pipeline *pipeline)
 {
-	struct kws_request *req, *next;
-	LIST_HEAD(finished);
-	int err = 0;
+	lockdep_assert_held(&pipeline->user->lock);
+	if (!pipeline->waiting)
+		return;
+	pipeline->waiting = false;
+	if (pipeline->handle.kind == KWS_HANDLE_RUN)
+		complete(&pipeline->wake);
+	else
+		kws_async_make_due(pipeline);
+}
 
-	spin_lock(&pipeline->lock);
+/* For any thread. From now on each request fails at its next step. */
+void kws_pipeline_cancel(struct kws_pipeline *pipeline)
+{
+	lockdep_assert_held(&pipeline->user->lock);
+	WRITE_ONCE(pipeline->cancelled, true);
+	if (pipeline->nr_busy)
+		kws_runners_cancel(pipeline);
+	pipeline->news = true;
+	kws_pipeline_wake(pipeline);
+}
+
+/* Ends the submitter's interest. Unfinished work counts against the user until it has stopped. */
+void kws_pipeline_drop(struct kws_handle *handle)
+{
+	struct kws_pipeline *pipeline = kws_pipeline_of(handle);
+	struct kws_user *user = pipeline->user;
+	struct mm_struct *mm = handle->mm;
+	struct kws_request *req;
+	bool idle;
+
+	/* Here and not in a worker, since a last close can wait for a file system. */
+	list_for_each_entry(req, &pipeline->feeding, link)
+		kws_source_close(&req->source);
+
+	spin_lock(&user->lock);
+	pipeline->waiting = false;
+	pipeline->dropped = true;
+	kws_pipeline_cancel(pipeline);
+	idle = !pipeline->nr_busy;
+	spin_unlock(&user->lock);
+
+	if (idle)
+		kws_pipeline_free(pipeline);
+	mmdrop(mm);
+}
+
+/* Writes the results of the finished requests, and frees those. */
+void kws_pipeline_collect(struct kws_pipeline *pipeline)
+{
+	struct kws_request *req;
+	unsigned int count = 0;
+	LIST_HEAD(finished);
+
+	spin_lock(&pipeline->user->lock);
 	list_splice_init(&pipeline->finished, &finished);
 	pipeline->news = false;
 	pipeline->waiting = false;
-	spin_unlock(&pipeline->lock);
+	spin_unlock(&pipeline->user->lock);
 
-	list_for_each_entry_safe(req, next, &finished, link)
-		err = retire(client, req, req->error) ?: err;
-	return err;
+	list_for_each_entry(req, &finished, turn) {
+		int status = req->error;
+
+		pipeline->error = kws_entry_end(req, &status) ?: pipeline->error;
+		if (status)
+			pipeline->failed++;
+		kws_request_reset(req);
+		list_add(&req->link, &pipeline->free);
+		count++;
+		if (need_resched())
+			cond_resched();
+	}
+	pipeline->nr_active -= count;
+	kws_user_uncharge(pipeline->user, KWS_ENTRIES, count);
+}
+
+static bool must_pause(struct kws_pipeline *pipeline)
+{
+	if (need_resched())
+		cond_resched();
+	return pipeline->error || pipeline->budget <= 0 || signal_pending(current);
 }
 
 /* Returns true if it got anywhere. */
@@ -132,119 +200,100 @@ static bool feed(struct kws_pipeline *pipeline)
 	return progress;
 }
 
-/* Starts the next entry. Returns 1 if it did, 0 if it cannot yet, or the call's error. */
-static int start(struct kws_client *client, struct kws_pipeline *pipeline)
+static bool charge_entry(struct kws_pipeline *pipeline)
+{
+	unsigned int wanted = min3(CREDIT, pipeline->count - pipeline->started,
+				   pipeline->nr_requests - pipeline->nr_active);
+
+	if (!pipeline->credit)
+		pipeline->credit = kws_user_charge(pipeline->user, KWS_ENTRIES, wanted);
+	if (pipeline->credit)
+		pipeline->credit--;
+	else if (!pipeline->nr_active)
+		kws_user_overdraw(pipeline->user, KWS_ENTRIES, 1);
+	else
+		return false;
+	return true;
+}
+
+/* Starts the next entry. Returns false if it cannot yet. */
+static bool start(struct kws_pipeline *pipeline)
 {
 	struct kws_request *req;
-	int err, status;
+	int status;
 
 	if (pipeline->started == pipeline->count || list_empty(&pipeline->free) ||
-	    pipeline->nr_feeding >= pipeline->width ||
-	    !kws_user_charge(pipeline->user, KWS_ENTRIES, 1, !pipeline->nr_active))
-		return 0;
+	    pipeline->nr_feeding >= pipeline->width || !charge_entry(pipeline))
+		return false;
 
 	req = list_first_entry(&pipeline->free, struct kws_request, link);
+	list_del(&req->link);
 	req->entry = u64_to_user_ptr(pipeline->entries +
 				     (u64)pipeline->started * pipeline->entry_size);
 	pipeline->started++;
 	pipeline->nr_active++;
-	err = kws_entry_begin(client, req, &status);
-	if (err)
-		return err;
-	if (status)
-		return retire(client, req, status) ?: 1;
-
-	list_move_tail(&req->link, &pipeline->feeding);
+	pipeline->error = kws_entry_begin(req, &status);
+	if (pipeline->error)
+		return true;
+	if (status) {
+		kws_request_refuse(req, status);
+		return true;
+	}
+	list_add_tail(&req->link, &pipeline->feeding);
 	pipeline->nr_feeding++;
 	kws_request_feed(req);
-	return 1;
+	return true;
 }
 
-/* Sleeps unless a run has ended since collect(). A signal ends the sleep too. */
-static void await_news(struct kws_pipeline *pipeline)
+/*
+ * Starts entries and fetches input, but no more than the pipeline can hold at
+ * once. Returns true if it stopped short of what it could do without news. It
+ * takes a step before it looks for signals, so that no stream of them stalls a batch.
+ */
+bool kws_pipeline_fetch(struct kws_pipeline *pipeline)
 {
-	bool sleep;
+	bool progress;
 
-	spin_lock(&pipeline->lock);
-	sleep = !pipeline->news;
-	pipeline->waiting = sleep;
-	pipeline->wake_at = pipeline->nr_busy / 2;
-	reinit_completion(&pipeline->wake);
-	spin_unlock(&pipeline->lock);
-
-	if (sleep)
-		wait_for_completion_interruptible(&pipeline->wake);
-}
-
-/* Each call takes a step before it looks for signals, so that no stream of them stalls a batch. */
-static int drive(struct kws_client *client, struct kws_pipeline *pipeline)
-{
+	if (pipeline->error)
+		return false;
+	pipeline->budget = pipeline->ahead;
 	do {
-		bool progress;
-		int ret = collect(client, pipeline);
-
-		if (ret)
-			return ret;
 		progress = feed(pipeline);
-		do {
-			ret = start(client, pipeline);
-			if (ret < 0)
-				return ret;
-			progress |= ret;
-			cond_resched();
+		while (start(pipeline)) {
+			progress = true;
 			/* Small entries must not keep a long one waiting for input. */
-		} while (ret && list_empty(&pipeline->feeding) && !signal_pending(current));
-
-		if (pipeline->started == pipeline->count && !pipeline->nr_active)
-			return 0;
-		if (!progress)
-			await_news(pipeline);
-	} while (!signal_pending(current));
-	return -ERESTARTSYS;
-}
-
-static struct kws_pipeline *pipeline_resume(struct kws_client *client,
-					    const struct kws_batch *batch)
-{
-	struct kws_handle *handle = kws_handle_take(client, batch->id, current->mm);
-	struct kws_pipeline *pipeline;
-
-	if (!handle)
-		return ERR_PTR(-ESRCH);
-	pipeline = container_of(handle, struct kws_pipeline, handle);
-	if (pipeline->entries == batch->entries && pipeline->count == batch->count &&
-	    pipeline->entry_size == batch->entry_size)
-		return pipeline;
-	pipeline_drop(handle);
-	return ERR_PTR(-EINVAL);
-}
-
-/* Starts or resumes @batch, whose inputs are checked, and sets its outputs whatever it returns. */
-int kws_pipeline_run(struct kws_client *client, struct kws_batch *batch)
-{
-	struct kws_pipeline *pipeline;
-	int err;
-	u32 id;
-
-	pipeline = batch->id ? pipeline_resume(client, batch) : pipeline_create(client, batch);
-	batch->id = 0;
-	batch->failed = 0;
-	batch->cpu_ns = 0;
-	if (IS_ERR(pipeline))
-		return PTR_ERR(pipeline);
-
-	err = drive(client, pipeline);
-	batch->failed = pipeline->failed;
-	batch->cpu_ns = atomic64_read(&pipeline->bill.cpu_ns);
-
-	/* A dying task will not resume, and others may keep the descriptor open. */
-	if (err == -ERESTARTSYS && !fatal_signal_pending(current)) {
-		err = kws_handle_park(client, &pipeline->handle, &id);
-		if (!err) {
-			batch->id = id;
-			return -ERESTARTSYS;
+			if (pipeline->nr_feeding || must_pause(pipeline))
+				break;
 		}
-	}
-	pipeline_drop(&pipeline->handle);
-	return err;
+	} while (progress && !must_pause(pipeline));
+
+	kws_request_publish(pipeline);
+	kws_user_uncharge(pipeline->user, KWS_ENTRIES, pipeline->credit);
+	pipeline->credit = 0;
+	return progress;
+}
+
+/* Whether the submitter has no more to do, ever. */
+bool kws_pipeline_over(const struct kws_pipeline *pipeline)
+{
+	return pipeline->error || (pipeline->started == pipeline->count && !pipeline->nr_active);
+}
+
+/*
+ * Follows a fetch that did all it could. Returns false if there is more to do by
+ * now. If not, kws_pipeline_wake() will say when there is.
+ */
+bool kws_pipeline_rest(struct kws_pipeline *pipeline)
+{
+	/* With nothing to fetch and no large output to write, only the end is of interest. */
+	bool coasting = pipeline->started == pipeline->count && !pipeline->nr_feeding &&
+			!pipeline->nr_copies;
+
+	lockdep_assert_held(&pipeline->user->lock);
+	pipeline->wake_at = coasting ? 0 : pipeline->nr_busy / 2;
+	/* Few copies fit, so each that ends is a worker with nothing to do. */
+	if (pipeline->nr_copies && pipeline->nr_busy <= 2 * pipeline->width)
+		pipeline->wake_at = pipeline->nr_busy;
+	pipeline->waiting = coasting ? pipeline->nr_busy : !pipeline->news;
+	return pipeline->waiting;
 }

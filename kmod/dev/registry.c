@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The operations on offer. */
+/* The operations on offer, and which of them the administrator allows. */
 #include <linux/module.h>
 #include <linux/mutex.h>
 #include <linux/slab.h>
@@ -7,17 +7,91 @@
 
 #include "dev.h"
 
+#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyz0123456789_-"
+
 /* Changes to the table and searches by name hold the lock. Look-ups by id use RCU. */
 static DEFINE_MUTEX(offers_lock);
 static DEFINE_XARRAY_ALLOC1(offers);
 static u32 next_id;
+/* "*", or names with commas between them. Under offers_lock. */
+static char allowed_names[1024] = "*";
 
-static bool name_is_valid(const char *name)
+/* Returns the length of the name that @text starts with, or 0 if it does not. */
+static size_t name_length(const char *text)
 {
-	size_t len = strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_-");
+	size_t len = strspn(text, NAME_CHARACTERS);
 
-	return len && len < KWS_OP_NAME_SIZE && !name[len];
+	return len < KWS_OP_NAME_SIZE ? len : 0;
 }
+
+static bool is_allowed(const char *name)
+{
+	const char *item = allowed_names;
+
+	lockdep_assert_held(&offers_lock);
+	while (*item && *item != '*') {
+		size_t len = name_length(item);
+
+		if (!strncmp(item, name, len) && !name[len])
+			return true;
+		item += len + (item[len] == ',');
+	}
+	return *item;
+}
+
+static bool list_is_valid(const char *text, const char *end)
+{
+	if (text == end || (*text == '*' && text + 1 == end))
+		return true;
+	for (;;) {
+		size_t len = name_length(text);
+
+		text += len;
+		if (!len || *text != ',')
+			return len && text == end;
+		text++;
+	}
+}
+
+static int operations_set(const char *text, const struct kernel_param *param)
+{
+	size_t len = strlen(text);
+	struct kws_offer *offer;
+	unsigned long id;
+
+	if (len && text[len - 1] == '\n')
+		len--;
+	if (len >= sizeof(allowed_names))
+		return -ENOSPC;
+	if (!list_is_valid(text, text + len))
+		return -EINVAL;
+
+	mutex_lock(&offers_lock);
+	memcpy(allowed_names, text, len);
+	allowed_names[len] = '\0';
+	xa_for_each(&offers, id, offer)
+		WRITE_ONCE(offer->allowed, is_allowed(offer->op.name));
+	mutex_unlock(&offers_lock);
+	return 0;
+}
+
+static int operations_get(char *buffer, const struct kernel_param *param)
+{
+	int len;
+
+	mutex_lock(&offers_lock);
+	len = scnprintf(buffer, PAGE_SIZE, "%s\n", allowed_names);
+	mutex_unlock(&offers_lock);
+	return len;
+}
+
+static const struct kernel_param_ops operations_ops = {
+	.set = operations_set,
+	.get = operations_get,
+};
+
+module_param_cb(operations, &operations_ops, NULL, 0644);
+MODULE_PARM_DESC(operations, "The operations to allow, with commas between them; * for all");
 
 static struct kws_offer *find_by_name(const char *name)
 {
@@ -26,38 +100,53 @@ static struct kws_offer *find_by_name(const char *name)
 
 	lockdep_assert_held(&offers_lock);
 	xa_for_each(&offers, id, offer) {
-		if (!strcmp(offer->op->name, name))
+		if (!strcmp(offer->op.name, name))
 			return offer;
 	}
 	return NULL;
+}
+
+static bool op_is_valid(const struct kws_op *op)
+{
+	if (!op->name || !name_length(op->name) || op->name[name_length(op->name)] ||
+	    op->params_size > KWS_OP_MAX_PARAMS || op->state_size > KWS_OP_MAX_STATE)
+		return false;
+	if (!op->transform)
+		return !op->bound && !op->max_input && op->max_output <= KWS_OP_MAX_OUTPUT;
+	return !op->update && !op->final && op->max_input && op->max_input <= KWS_OP_MAX_CHUNK &&
+	       op->max_output <= KWS_OP_MAX_CHUNK;
 }
 
 /**
  * kws_op_register() - offer an operation through /dev/kws
  * @op: must not change or go away before kws_op_unregister() returns
  *
- * Whoever can open the device can run @op, from before this call returns.
+ * Whoever can open the device can run @op, from before this call returns,
+ * unless the administrator has restricted the operations.
  *
  * Context: Process context. May sleep.
- * Return: 0; -EINVAL for a bad name or a size past its KWS_OP_MAX_* limit;
- * -EEXIST if the name is taken; -ENOMEM.
+ * Return: 0; -EINVAL for a bad name, a size past its KWS_OP_MAX_* limit, or fields
+ * that do not go together; -EEXIST if the name is taken; -ENOMEM.
  */
 int kws_op_register(const struct kws_op *op)
 {
 	struct kws_offer *offer;
 	int ret = -EEXIST;
 
-	if (!op->name || !name_is_valid(op->name) || op->params_size > KWS_OP_MAX_PARAMS ||
-	    op->state_size > KWS_OP_MAX_STATE || op->max_output > KWS_OP_MAX_OUTPUT)
+	if (!op_is_valid(op))
 		return -EINVAL;
 	offer = kzalloc(sizeof(*offer), GFP_KERNEL);
 	if (!offer)
 		return -ENOMEM;
-	offer->op = op;
-	refcount_set(&offer->refs, 1);
-	init_completion(&offer->unused);
+	offer->op = *op;
+	offer->original = op;
+	spin_lock_init(&offer->lock);
+	INIT_LIST_HEAD(&offer->cells);
+	refcount_set(&offer->calls, 1);
+	init_completion(&offer->quiet);
 
 	mutex_lock(&offers_lock);
+	offer->allowed = is_allowed(op->name);
 	if (!find_by_name(op->name))
 		ret = xa_alloc_cyclic(&offers, &offer->id, offer, xa_limit_31b, &next_id,
 				      GFP_KERNEL);
@@ -69,21 +158,16 @@ int kws_op_register(const struct kws_op *op)
 }
 EXPORT_SYMBOL_GPL(kws_op_register);
 
-static void offer_unref(struct kws_offer *offer)
-{
-	if (refcount_dec_and_test(&offer->refs))
-		complete(&offer->unused);
-}
-
 /**
  * kws_op_unregister() - withdraw an operation
  * @op: as given to a successful kws_op_register()
  *
- * Afterwards none of its callbacks is running or will run. In a module's exit
- * function nothing can be using it. Anywhere else this waits for the entries
- * and streams that are, for as long as user space keeps them.
+ * Waits for the callbacks that are running, but never for user space. It calls
+ * &kws_op.exit for the entries and streams that are left, which then fail with
+ * -ENOENT. Afterwards no callback is running or will run, and nothing holds
+ * &kws_op.owner. So a driver may call this when its device goes away.
  *
- * Context: Process context. May sleep.
+ * Context: Process context, without any lock that a callback takes. May sleep.
  */
 void kws_op_unregister(const struct kws_op *op)
 {
@@ -91,65 +175,115 @@ void kws_op_unregister(const struct kws_op *op)
 
 	mutex_lock(&offers_lock);
 	offer = find_by_name(op->name);
-	if (WARN_ON(!offer || offer->op != op)) {
+	if (WARN_ON(!offer || offer->original != op)) {
 		mutex_unlock(&offers_lock);
 		return;
 	}
 	xa_erase(&offers, offer->id);
 	mutex_unlock(&offers_lock);
 
-	offer_unref(offer);
-	wait_for_completion(&offer->unused);
-	kfree_rcu(offer, rcu);
+	/* A module whose init function fails is freed whatever references it has: drop ours. */
+	spin_lock(&offer->lock);
+	WRITE_ONCE(offer->withdrawn, true);
+	if (offer->users++)
+		module_put(op->owner);
+	spin_unlock(&offer->lock);
+
+	kws_offer_leave(offer);
+	wait_for_completion(&offer->quiet);
+	kws_instance_revoke_all(offer);
+	kws_offer_put(offer);
 }
 EXPORT_SYMBOL_GPL(kws_op_unregister);
 
-/*
- * The module reference makes rmmod refuse. It is not enough alone, because a
- * module whose init function fails is freed whatever references it has.
- */
+/* An offer's users share one reference to its module, which makes rmmod refuse. */
+static int offer_use(struct kws_offer *offer)
+{
+	int err = 0;
+
+	if (!READ_ONCE(offer->allowed))
+		return -EPERM;
+	spin_lock(&offer->lock);
+	if (offer->withdrawn || (!offer->users && !try_module_get(offer->op.owner)))
+		err = -ENOENT;
+	else
+		offer->users++;
+	spin_unlock(&offer->lock);
+	return err;
+}
+
 struct kws_offer *kws_offer_get(u32 id)
 {
 	struct kws_offer *offer;
+	int err;
 
 	rcu_read_lock();
 	offer = xa_load(&offers, id);
-	if (offer && !refcount_inc_not_zero(&offer->refs))
-		offer = NULL;
+	err = offer ? offer_use(offer) : -ENOENT;
 	rcu_read_unlock();
-
-	if (offer && !try_module_get(offer->op->owner)) {
-		offer_unref(offer);
-		return NULL;
-	}
-	return offer;
+	return err ? ERR_PTR(err) : offer;
 }
 
 void kws_offer_put(struct kws_offer *offer)
 {
-	module_put(offer->op->owner);
-	offer_unref(offer);
+	bool gone = false;
+
+	spin_lock(&offer->lock);
+	if (!--offer->users) {
+		gone = offer->withdrawn;
+		if (!gone)
+			module_put(offer->op.owner);
+	}
+	spin_unlock(&offer->lock);
+	if (gone)
+		kfree_rcu(offer, rcu);
+}
+
+/* Returns true if the operation's callbacks may be called, until kws_offer_leave(). */
+bool kws_offer_enter(struct kws_offer *offer)
+{
+	/* The count alone decides. The flag keeps overlapping calls from holding it up for ever. */
+	return !READ_ONCE(offer->withdrawn) && refcount_inc_not_zero(&offer->calls);
+}
+
+void kws_offer_leave(struct kws_offer *offer)
+{
+	if (refcount_dec_and_test(&offer->calls))
+		complete(&offer->quiet);
+}
+
+static struct kws_offer *next_allowed(unsigned long id)
+{
+	struct kws_offer *offer;
+
+	do {
+		offer = xa_find_after(&offers, &id, U32_MAX, XA_PRESENT);
+	} while (offer && !offer->allowed);
+	return offer;
 }
 
 int kws_offer_describe(struct kws_op_info *info)
 {
 	bool next = info->flags & KWS_OP_INFO_NEXT;
-	unsigned long id = info->id;
 	struct kws_offer *offer;
+	int err = -ENOENT;
 
 	if (!next && !memchr(info->name, 0, sizeof(info->name)))
 		return -EINVAL;
 
 	mutex_lock(&offers_lock);
-	offer = next ? xa_find_after(&offers, &id, U32_MAX, XA_PRESENT) : find_by_name(info->name);
-	if (offer) {
+	offer = next ? next_allowed(info->id) : find_by_name(info->name);
+	if (offer)
+		err = offer->allowed ? 0 : -EPERM;
+	if (!err) {
 		info->id = offer->id;
-		info->params_size = offer->op->params_size;
-		info->max_output = offer->op->max_output;
-		strscpy_pad(info->name, offer->op->name, sizeof(info->name));
+		info->params_size = offer->op.params_size;
+		info->max_input = offer->op.max_input;
+		info->max_output = offer->op.max_output;
+		strscpy_pad(info->name, offer->op.name, sizeof(info->name));
 	}
 	mutex_unlock(&offers_lock);
-	return offer ? 0 : -ENOENT;
+	return err;
 }
 
 /**

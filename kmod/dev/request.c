@@ -2,13 +2,16 @@
 /*
  * Handing a request's windows from the submitter to the workers.
  *
- * A request holds up to two: the one being worked on, and the next. Its job runs
- * once for each, so that a long input takes turns with other users' work. The
- * job's callback starts the next run without the submitter's help.
+ * A request holds up to two: the one being worked on, and the next. It runs once
+ * for each, so that a long input takes turns with other work. The end of one run
+ * makes the next ready without the submitter's help.
  */
 #include <linux/mm.h>
 
 #include "dev.h"
+
+/* Requests with a page of memory or less are too cheap to take the lock for singly. */
+#define MAX_STAGED 32
 
 /*
  * Returns NULL while the pipeline or its user is at a limit. Then the pipeline
@@ -19,8 +22,10 @@ static struct kws_window *window_get(struct kws_pipeline *pipeline, unsigned int
 	unsigned int held = atomic_read(&pipeline->pages);
 	struct kws_window *window;
 
-	if (held + pages > 2 * pipeline->width * KWS_WINDOW_PAGES ||
-	    !kws_user_charge(pipeline->user, KWS_BYTES, pages * PAGE_SIZE, !held))
+	if (!held)
+		kws_user_overdraw(pipeline->user, KWS_BYTES, pages * PAGE_SIZE);
+	else if (held + pages > pipeline->ahead ||
+		 !kws_user_charge(pipeline->user, KWS_BYTES, pages * PAGE_SIZE))
 		return NULL;
 	window = kws_window_alloc(pages);
 	if (!window) {
@@ -28,6 +33,7 @@ static struct kws_window *window_get(struct kws_pipeline *pipeline, unsigned int
 		return ERR_PTR(-ENOMEM);
 	}
 	atomic_add(pages, &pipeline->pages);
+	pipeline->budget -= pages;
 	return window;
 }
 
@@ -43,43 +49,56 @@ static void window_put(struct kws_pipeline *pipeline, struct kws_window *window)
 	atomic_sub(pages, &pipeline->pages);
 }
 
-static int request_run(struct kws_ctx *ctx, struct kws_task *task)
+static int digest_run(struct kws_ctx *ctx, struct kws_request *req)
 {
-	struct kws_request *req = container_of(task, struct kws_request, job.task);
 	struct kws_instance *instance = &req->instance;
-	const struct kws_op *op = instance->offer->op;
-	struct kws_meter meter;
-	/* kws_cancel() misses a run that is decided on but not yet submitted. */
-	int ret = READ_ONCE(req->error);
+	const struct kws_op *op = &instance->offer->op;
+	int ret = 0;
 
-	if (ret)
-		return ret;
-
-	kws_meter_start(&meter, &req->pipeline->bill);
-	if (req->window && op->update) {
-		req->window->meter = &meter;
+	if (req->window && op->update)
 		ret = op->update(ctx, instance->state, req->window);
-	}
 	if (ret >= 0 && req->last && !req->more && op->final) {
 		ret = op->final(ctx, instance->state, instance->out);
 		if (WARN_ON_ONCE(ret > (int)instance->out_size))
 			ret = -EIO;
 		req->out_len = max(ret, 0);
 	}
-	kws_meter_stop(&meter);
 	return min(ret, 0);
 }
 
-/* Decides what an idle request does next. Returns true if the caller must submit its job. */
-static bool request_advance(struct kws_request *req, int error)
+/* Gives the operation a busy request's window, and then releases that. */
+int kws_request_run(struct kws_ctx *ctx, struct kws_request *req, struct kws_meter *meter)
+{
+	struct kws_offer *offer = req->instance.offer;
+	struct kws_pipeline *pipeline = req->pipeline;
+	int err = READ_ONCE(pipeline->cancelled) ? -ECANCELED : READ_ONCE(req->error);
+
+	if (!err && !kws_offer_enter(offer))
+		err = -ENOENT;
+	if (!err) {
+		kws_meter_start(meter, &pipeline->bill);
+		if (req->window)
+			req->window->meter = meter;
+		err = offer->op.transform ? kws_chunk_run(ctx, req) : digest_run(ctx, req);
+		kws_meter_stop(meter);
+		kws_offer_leave(offer);
+	}
+	/* Before the news, so that the submitter sees the room that this makes. */
+	window_put(pipeline, req->window);
+	/* An operation that gave up may have said nothing of it. */
+	return err ?: kws_error(ctx);
+}
+
+/* Decides what a request does next, unless it is busy. */
+static void advance(struct kws_request *req, int error)
 {
 	struct kws_pipeline *pipeline = req->pipeline;
 
-	lockdep_assert_held(&pipeline->lock);
+	lockdep_assert_held(&pipeline->user->lock);
 	if (error && !req->error)
 		WRITE_ONCE(req->error, error);
 	if (req->busy)
-		return false;
+		return;
 
 	if (!req->error && !req->last && (req->next || req->ended)) {
 		req->window = req->next;
@@ -87,112 +106,126 @@ static bool request_advance(struct kws_request *req, int error)
 		req->last = req->ended;
 		req->busy = true;
 		pipeline->nr_busy++;
-		refcount_inc(&pipeline->refs);
+		list_add_tail(&req->turn, &pipeline->ready);
+		kws_runners_offer(pipeline);
 	} else if (req->ended) {
-		list_add_tail(&req->link, &pipeline->finished);
+		list_add_tail(&req->turn, &pipeline->finished);
+		pipeline->news = true;
 	}
-	return req->busy;
 }
 
-static void request_submit(struct kws_request *req)
+/* Follows kws_request_run(), under the user's lock. */
+void kws_request_ran(struct kws_request *req, int error)
 {
-	/* The job is idle and the queue has no bound. */
-	WARN_ON_ONCE(kws_submit(kws_dev_queue, &req->job));
-}
-
-static void request_done(struct kws_job *job, int error)
-{
-	struct kws_request *req = container_of(job, struct kws_request, job);
 	struct kws_pipeline *pipeline = req->pipeline;
-	bool again;
 
-	/* Before the news, so that the submitter sees the room that this makes. */
-	window_put(pipeline, req->window);
-
-	spin_lock(&pipeline->lock);
 	req->window = NULL;
 	req->busy = false;
 	pipeline->nr_busy--;
-	again = request_advance(req, error);
+	advance(req, error);
 	pipeline->news = true;
 	/* A request that wants input cannot wait, but results are cheaper to collect in bulk. */
-	if (pipeline->waiting && (!req->ended || pipeline->nr_busy <= pipeline->wake_at)) {
-		pipeline->waiting = false;
-		complete(&pipeline->wake);
-	}
-	spin_unlock(&pipeline->lock);
-
-	if (again)
-		request_submit(req);
-	kws_pipeline_put(pipeline);
+	if (!req->ended || pipeline->nr_busy <= pipeline->wake_at)
+		kws_pipeline_wake(pipeline);
 }
 
-void kws_request_init(struct kws_request *req, struct kws_pipeline *pipeline)
+static void push(struct kws_request *req, struct kws_window *window, bool ended, int error)
 {
-	static const struct kws_job_attr attr = { .done = request_done };
+	struct kws_user *user = req->pipeline->user;
 
-	kws_job_init(&req->job, request_run, &attr);
-	req->pipeline = pipeline;
+	req->shared = true;
+	spin_lock(&user->lock);
+	if (window)
+		WRITE_ONCE(req->next, window);
+	req->ended = ended;
+	advance(req, error);
+	kws_runners_unlock(user);
+}
+
+/* Finishes a request that has not been fed. */
+void kws_request_refuse(struct kws_request *req, int error)
+{
+	kws_source_close(&req->source);
+	push(req, NULL, true, error);
+}
+
+/* Makes the staged requests ready. */
+void kws_request_publish(struct kws_pipeline *pipeline)
+{
+	if (!pipeline->nr_staged)
+		return;
+	spin_lock(&pipeline->user->lock);
+	list_splice_tail_init(&pipeline->staged, &pipeline->ready);
+	pipeline->nr_busy += pipeline->nr_staged;
+	kws_runners_offer(pipeline);
+	kws_runners_unlock(pipeline->user);
+	pipeline->nr_staged = 0;
+}
+
+/* As push(), for a request's whole input. */
+static void stage(struct kws_request *req, struct kws_window *window, bool urgent)
+{
+	struct kws_pipeline *pipeline = req->pipeline;
+
+	req->window = window;
+	req->ended = true;
+	req->last = true;
+	req->busy = true;
+	list_add_tail(&req->turn, &pipeline->staged);
+	if (++pipeline->nr_staged == MAX_STAGED || urgent)
+		kws_request_publish(pipeline);
+}
+
+/* Returns 0 and maybe a window, 1 at a limit, or the entry's error. */
+static int fetch_window(struct kws_request *req, struct kws_window **result)
+{
+	bool chunk = req->instance.offer->op.transform;
+	struct kws_window *window;
+	int ret = chunk ? kws_chunk_charge(req) : 0;
+
+	if (ret || !req->source.left)
+		return ret;
+	window = window_get(req->pipeline, kws_source_pages(&req->source));
+	if (IS_ERR_OR_NULL(window))
+		return window ? PTR_ERR(window) : 1;
+	ret = kws_source_fill(&req->source, window);
+	if (!ret && chunk && req->source.taken > req->copy.max_src)
+		ret = -EMSGSIZE;
+	if (ret || !window->len)
+		window_put(req->pipeline, window);
+	else
+		*result = window;
+	return ret;
 }
 
 /*
  * Fetches a window for a request on the feeding list, and takes it off the list
- * when its input ends. Returns false if nothing can be done before a run ends.
+ * when its input ends. Returns false if nothing can be done before there is news.
  */
 bool kws_request_feed(struct kws_request *req)
 {
 	struct kws_pipeline *pipeline = req->pipeline;
 	struct kws_window *window = NULL;
-	/* Stale values do no harm: a worker that changes these two also brings news. */
-	int err = READ_ONCE(req->error);
-	bool ended, submit;
+	bool ended, file = req->source.file;
+	/* Stale values do no harm: whoever changes these three also brings news. */
+	int ret = READ_ONCE(pipeline->cancelled) ? -ECANCELED : READ_ONCE(req->error);
 
-	if (!err && READ_ONCE(req->next))
+	if (!ret)
+		ret = READ_ONCE(req->next) ? 1 : fetch_window(req, &window);
+	if (ret > 0)
 		return false;
-	if (!err && req->source.left) {
-		window = window_get(pipeline, kws_source_pages(&req->source));
-		if (!window)
-			return false;
-		err = PTR_ERR_OR_ZERO(window) ?: kws_source_fill(&req->source, window);
-		if (err || !window->len) {
-			if (!IS_ERR(window))
-				window_put(pipeline, window);
-			window = NULL;
-		}
-	}
-	ended = err || !req->source.left;
+
+	ended = ret || !req->source.left;
 	if (ended) {
 		kws_source_close(&req->source);
-		list_del(&req->link);
+		list_del_init(&req->link);
 		pipeline->nr_feeding--;
 	}
-
-	spin_lock(&pipeline->lock);
-	if (window)
-		WRITE_ONCE(req->next, window);
-	req->ended = ended;
-	submit = request_advance(req, err);
-	spin_unlock(&pipeline->lock);
-
-	if (submit)
-		request_submit(req);
+	if (ended && !ret && !req->shared)
+		stage(req, window, file || req->source.taken > PAGE_SIZE);
+	else
+		push(req, window, ended, ret);
 	return true;
-}
-
-/* For a pipeline that is given up. Does not wait: a run in progress ends by itself. */
-void kws_request_cancel(struct kws_request *req)
-{
-	bool busy;
-
-	kws_source_close(&req->source);
-
-	spin_lock(&req->pipeline->lock);
-	WRITE_ONCE(req->error, -ECANCELED);
-	busy = req->busy;
-	spin_unlock(&req->pipeline->lock);
-
-	if (busy && kws_cancel(&req->job))
-		request_done(&req->job, -ECANCELED);
 }
 
 /* Frees all that a request holds. It is not busy, so no worker can be looking. */
@@ -202,6 +235,7 @@ void kws_request_reset(struct kws_request *req)
 	kws_entry_release(req);
 	req->next = NULL;
 	req->error = 0;
+	req->shared = false;
 	req->ended = false;
 	req->last = false;
 	req->out_len = 0;

@@ -39,10 +39,26 @@ int kws_buffer_check(const struct kws_buffer *buffer)
 	}
 }
 
-static int file_check(struct file *file)
+static bool is_interruption(int err)
 {
-	umode_t mode = file_inode(file)->i_mode;
+	return err == -EINTR || (err <= -ERESTARTSYS && err >= -ERESTART_RESTARTBLOCK);
+}
+
+/* Unlike read(), splicing trusts a network file's cached size. */
+static int refresh_size(struct kws_source *source)
+{
 	struct kstat stat;
+	int err = vfs_getattr(&source->file->f_path, &stat, STATX_SIZE, AT_STATX_SYNC_AS_STAT);
+
+	source->stale = err;
+	return err;
+}
+
+static int file_check(struct kws_source *source)
+{
+	struct file *file = source->file;
+	umode_t mode = file_inode(file)->i_mode;
+	int err;
 
 	if (!(file->f_mode & FMODE_READ))
 		return -EBADF;
@@ -51,8 +67,8 @@ static int file_check(struct file *file)
 	if (!S_ISREG(mode) || !file->f_op->splice_read || !(file->f_mode & FMODE_LSEEK) ||
 	    !(file->f_mode & FMODE_PREAD))
 		return -ESPIPE;
-	/* Unlike read(), splicing trusts a network file's cached size, so refresh that. */
-	return vfs_getattr(&file->f_path, &stat, STATX_SIZE, AT_STATX_SYNC_AS_STAT);
+	err = refresh_size(source);
+	return is_interruption(err) ? 0 : err;
 }
 
 /* @source starts as zeros, and needs kws_source_close() even after a failure. */
@@ -70,7 +86,7 @@ int kws_source_open(struct kws_source *source, const struct kws_buffer *buffer)
 	source->left = min_t(u64, buffer->len, OFFSET_MAX - buffer->start);
 	/* fget() does not find O_PATH descriptors. */
 	source->file = fget(buffer->fd);
-	return source->file ? file_check(source->file) : -EBADF;
+	return source->file ? file_check(source) : -EBADF;
 }
 
 void kws_source_close(struct kws_source *source)
@@ -78,6 +94,17 @@ void kws_source_close(struct kws_source *source)
 	if (source->file)
 		fput(source->file);
 	source->file = NULL;
+}
+
+/* The bytes that are left, if a file is to be believed. */
+u64 kws_source_expected(const struct kws_source *source)
+{
+	u64 size;
+
+	if (!source->file)
+		return source->left;
+	size = i_size_read(file_inode(source->file));
+	return size > source->pos ? min(source->left, size - source->pos) : 0;
 }
 
 /* The capacity for the next window: small for a small input, and never zero. */
@@ -237,9 +264,11 @@ static int splice_some(struct kws_source *source, struct kws_window *window)
 int kws_source_fill(struct kws_source *source, struct kws_window *window)
 {
 	while (source->left && window->nr < window->capacity) {
-		int err = source->file ? splice_some(source, window) : pin_some(source, window);
+		int err = source->stale ? refresh_size(source) : 0;
 
-		if (err == -EINTR || (err <= -ERESTARTSYS && err >= -ERESTART_RESTARTBLOCK))
+		if (!err)
+			err = source->file ? splice_some(source, window) : pin_some(source, window);
+		if (is_interruption(err))
 			return signal_pending(current) ? 0 : -EIO;
 		if (err)
 			return err;

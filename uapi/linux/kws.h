@@ -10,8 +10,8 @@
  *
  * Each ioctl takes a struct whose first field is its size. Structs grow only at
  * the end. The kernel accepts a longer struct if the part that it does not know
- * is zero, and takes the fields that an older caller lacks as zero. Layouts are
- * the same for 32-bit and 64-bit callers.
+ * is zero. It accepts a shorter one of a size that the struct once had, and takes
+ * the missing fields as zero. Layouts are the same for 32-bit and 64-bit callers.
  *
  * An errno has one meaning, whether a call returns it or an entry's status does:
  *
@@ -71,8 +71,9 @@
  * @ahead_entries: out: the most entries that a submitted batch has in flight
  * @ahead_bytes: out: the bytes past which it fetches no further ahead
  *
- * At a limit on entries or bytes KWS_IOCTL_SUBMIT fails with EAGAIN. Batches that
- * have begun, and KWS_IOCTL_RUN, go on with one entry and one window at a time.
+ * At a limit on entries or bytes KWS_IOCTL_SUBMIT fails with EAGAIN, but the totals
+ * never keep out a user who has no entry in flight. Batches that have begun, and
+ * KWS_IOCTL_RUN, go on with one entry and one window at a time.
  */
 struct kws_info {
 	__u32 size;
@@ -237,11 +238,12 @@ struct kws_batch {
  * @reserved: in: zero
  *
  * Each submitted batch is reported once, to one thread. A call that fails leaves
- * the struct alone. Only the submitting process touches its memory and files: it
- * is this call that writes results, and that fetches what input did not fit at
- * first. The descriptor polls readable when there is either to do, so a call with
- * no time to wait can still fail with ETIME. It polls writable while
- * KWS_IOCTL_SUBMIT would be admitted.
+ * the struct alone, and one with no batch to wait for fails with ESRCH.
+ *
+ * Only the submitting process touches its memory and files: it is this call that
+ * writes results, and that fetches what input did not fit at first. The descriptor
+ * polls readable when there is either to do, so a call with no time to wait can
+ * still fail with ETIME. It polls writable while KWS_IOCTL_SUBMIT would be admitted.
  */
 struct kws_wait {
 	__u32 size;

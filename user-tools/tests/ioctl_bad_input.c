@@ -243,7 +243,7 @@ DEFINE_TEST(bad_calls)
 	struct kws_batch batch = batch_for(NULL, 1);
 
 	assert_int_equal(try_ioctl(KWS_IOCTL_INFO - 1, &op), -ENOTTY);
-	assert_int_equal(try_ioctl(KWS_IOCTL_CANCEL + 1, &op), -ENOTTY);
+	assert_int_equal(try_ioctl(KWS_IOCTL_WAIT + 1, &op), -ENOTTY);
 	assert_int_equal(try_ioctl(KWS_IOCTL_CANCEL, &reserved), -EOPNOTSUPP);
 	assert_int_equal(try_ioctl(KWS_IOCTL_OP_INFO, &op), -ENOENT);
 	memset(op.name, 'x', sizeof(op.name));

@@ -35,7 +35,7 @@ struct kws_chunk {
 /**
  * struct kws_op - an operation; every callback is optional
  * @name: 1 to 31 of [a-z0-9_-]
- * @owner: THIS_MODULE. Each entry in flight and each open stream holds it.
+ * @owner: THIS_MODULE. It is held while an entry is in flight or a stream is open.
  * @params_size: the size of its parameter block
  * @state_size: the size of an entry's state, which starts as zeros
  * @max_input: with @transform, the longest input; else 0. A longer one fails
@@ -49,16 +49,19 @@ struct kws_chunk {
  * @final: writes the output. Returns its length or a negative errno.
  * @transform: in place of @update and @final, turns a whole input into an output.
  *             Returns the output's length, -ENOSPC if it does not fit, or
- *             another negative errno.
+ *             another negative errno. If it had all the room that @init and
+ *             @bound allow, the caller sees -EMSGSIZE for -ENOSPC.
  * @bound: the most that @transform writes for an input of a given length. It
  *         saves memory, and is what the caller is told with -ENOSPC.
  * @exit: frees what the state holds. Called once unless @init failed, in
  *        process context, whether or not there was an output.
  *
- * One entry's callbacks never overlap. @update, @final and @transform are bodies: they may
- * sleep, and should heed kws_error() if they run long. They must not do file
- * I/O or wait for user space. What they allocate with GFP_KERNEL_ACCOUNT is
- * charged to the submitter. An errno becomes the entry's status.
+ * One entry's callbacks never overlap. @update, @final and @transform are bodies:
+ * they may sleep and fork, and should heed kws_error() if they run long. They
+ * share their job with other entries, so they may spawn only within a kws_run()
+ * of their own. They must not do file I/O or wait for user space. What they
+ * allocate with GFP_KERNEL_ACCOUNT is charged to the submitter. An errno becomes
+ * the entry's status.
  */
 struct kws_op {
 	const char *name;
