@@ -14,10 +14,10 @@
 #include <linux/types.h>
 
 #define BENCH_DEVICE		"kws-bench"
-#define BENCH_ABI_VERSION	1
+#define BENCH_ABI_VERSION	2
 
 #define BENCH_NAME_SIZE		16
-#define BENCH_MAX_ENGINES	8
+#define BENCH_MAX_ENGINES	10
 #define BENCH_TIERS		6
 
 #define BENCH_MAX_FIB		50
@@ -30,6 +30,14 @@
 #define BENCH_MAX_SLEEP_MS	1000
 #define BENCH_MAX_CHILDREN	1000000
 #define BENCH_MAX_DEPTH		4194304
+#define BENCH_MAX_VERTICES	16000000
+#define BENCH_MAX_EDGES		100000000
+#define BENCH_MAX_OPERATIONS	50000000
+#define BENCH_MAX_BURST		1000000
+#define BENCH_MAX_BLOCKS	256
+#define BENCH_MAX_IN_FLIGHT	64
+
+#define BENCH_BLOCK_SIZE	4096
 
 #define UTS_THRESHOLDS		100
 
@@ -44,6 +52,23 @@ struct uts_tree {
 	__u32 thresholds[UTS_THRESHOLDS];	/* geometric: ascending */
 };
 
+/*
+ * A directed graph of bench_params.n vertices, in the program's memory. The edges of
+ * vertex v lead to targets[starts[v]] and on, up to but without targets[starts[v + 1]].
+ *
+ * Each round writes its answer to @marks: 0 for a vertex that it did not reach, and for
+ * any other, one more than the vertex from which it was found. The root finds itself.
+ */
+struct bench_graph {
+	__aligned_u64 starts;	/* n + 1 of __u32, ascending from 0 to @edges */
+	__aligned_u64 targets;	/* @edges of __u32 */
+	__aligned_u64 marks;	/* n of __u32 */
+	__u32 edges;
+	__u32 root;
+	__u32 spanning;		/* the marks must form a tree */
+	__u32 unused;
+};
+
 struct bench_params {
 	__u32 n;		/* the workload's size */
 	__u32 steps;		/* for, skew, sleepy: steps in one unit of work */
@@ -51,7 +76,10 @@ struct bench_params {
 	__u32 sleep_ms;		/* sleepy */
 	__u32 compute;		/* sleepy: jobs that compute beside the sleepers */
 	__u32 inner_only;	/* uts: leaves are counted by their parent's task */
+	__u32 blocks;		/* chunks: in each request */
+	__u32 depth;		/* chunks: requests in flight; deque: items put in a row */
 	struct uts_tree tree;	/* uts */
+	struct bench_graph graph;	/* graph */
 };
 
 enum bench_policy {
@@ -62,8 +90,8 @@ enum bench_policy {
 
 /*
  * Fails with EPROTO for another version, ENOENT for an unknown workload, ERANGE
- * for a parameter out of range, E2BIG if memory would run short, and EALREADY
- * if this descriptor has a workload.
+ * for a parameter out of range or a malformed graph, E2BIG if memory would run
+ * short, and EALREADY if this descriptor has a workload.
  */
 struct bench_setup {
 	__u32 version;
@@ -84,6 +112,8 @@ struct bench_stats {
 	__u64 sleeps;
 };
 
+enum bench_phase { BENCH_PUT, BENCH_TAKE, BENCH_STEAL, BENCH_PHASES };
+
 #define BENCH_UNKNOWN (~0ULL)
 
 /* Fails with E2BIG if the engine would take, or took, over half of the free memory. */
@@ -96,6 +126,9 @@ struct bench_round {
 	__u64 result;
 	__u64 depth;		/* uts */
 	__u64 leaves;		/* uts */
+	__u64 insertions;	/* graph */
+	__u64 extractions;	/* graph */
+	__u64 phase_ns[BENCH_PHASES];	/* deque */
 	__u64 peak_nodes;
 	__u64 peak_bytes;
 	__u64 has_stats;	/* the engine is one of kws's */

@@ -28,23 +28,28 @@ enum bench_kind {
 	BENCH_WQ_RR,
 };
 
+/* In deque and graph, a variant is an enum kws_worklist_kind, or this. */
+#define BENCH_THE (KWS_WORKLIST_EXACT + 1)
+
 struct bench_engine {
 	const char *name;
 	enum bench_kind kind;
 	/* Works between bench_start() and bench_stop(), and fills in bench.round->result. */
 	int (*run)(void);
 	size_t node_size;	/* of what node_alloc() returns; 0 if it is not used */
+	unsigned int variant;	/* tells apart engines that share their run() */
 };
 
 struct bench_workload {
 	const char *name;
 	int (*setup)(const struct bench_params *params);	/* refuses what is out of range */
+	void (*release)(void);	/* optional; follows every call of setup(), a failed one too */
 	bool sleeps;		/* its twins need more threads than CPUs */
 	const struct bench_engine *engines;	/* BENCH_MAX_ENGINES; the unused have no name */
 };
 
-extern const struct bench_workload bench_fib, bench_flat, bench_for, bench_nqueens, bench_skew,
-	bench_skynet, bench_sleepy, bench_sort, bench_uts;
+extern const struct bench_workload bench_chunks, bench_deque, bench_fib, bench_flat, bench_for,
+	bench_graph, bench_nqueens, bench_skew, bench_skynet, bench_sleepy, bench_sort, bench_uts;
 
 /*
  * Two benchmarks at once would measure each other, so there is one, and tasks
@@ -58,12 +63,13 @@ struct bench {
 	unsigned int *cpus;		/* S: those that the twins use */
 	unsigned int nr_cpus;		/* S */
 	enum bench_kind kind;		/* R */
+	unsigned int variant;		/* R */
 	struct kws_pool *pool;		/* R: NULL for the default pool */
 	struct kws_queue *queue;	/* R */
 	struct workqueue_struct *wq;	/* R */
 	struct task_struct *caller;	/* R: a signal to it stops the round */
 	struct bench_round *round;	/* R */
-	long reserve;			/* R: pages that must stay available */
+	long reserve;			/* S, R: pages that must stay available */
 	bool count_space;		/* R */
 	int error;			/* the round's first error; set by cmpxchg() */
 } ____cacheline_aligned;
@@ -83,6 +89,7 @@ void *bench_alloc_array(size_t count, size_t size);
 /* twin.c */
 struct workqueue_struct *twin_create(enum bench_kind kind, bool sleeps);
 void twin_queue(struct work_struct *work);
+void twin_queue_parts(struct work_struct *first, size_t stride, unsigned int count);
 void twin_spawn(struct work_struct *work);
 void twin_finished(void);
 void twin_drain(void);

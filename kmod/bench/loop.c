@@ -73,7 +73,7 @@ static int run_parts(work_func_t body)
 {
 	struct part *parts = bench_alloc_array(bench.nr_cpus, sizeof(*parts));
 	atomic_t cursor = ATOMIC_INIT(0);
-	unsigned int i, here;
+	unsigned int i;
 
 	if (!parts)
 		return -ENOMEM;
@@ -84,16 +84,7 @@ static int run_parts(work_func_t body)
 	}
 
 	bench_start();
-	/* This CPU's part goes last, lest it preempt the thread that hands out the others. */
-	here = raw_smp_processor_id();
-	for (i = 0; i < bench.nr_cpus; i++) {
-		if (bench.cpus[i] != here)
-			queue_work_on(bench.cpus[i], bench.wq, &parts[i].work);
-	}
-	for (i = 0; i < bench.nr_cpus; i++) {
-		if (bench.cpus[i] == here)
-			queue_work_on(here, bench.wq, &parts[i].work);
-	}
+	twin_queue_parts(&parts->work, sizeof(*parts), bench.nr_cpus);
 	flush_workqueue(bench.wq);
 	bench_stop();
 	items_collect();

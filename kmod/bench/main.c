@@ -3,6 +3,7 @@
 #include <linux/capability.h>
 #include <linux/fs.h>
 #include <linux/miscdevice.h>
+#include <linux/mm.h>
 #include <linux/module.h>
 #include <linux/mutex.h>
 #include <linux/sched/isolation.h>
@@ -15,8 +16,8 @@
 struct bench bench;
 
 static const struct bench_workload *const workloads[] = {
-	&bench_fib, &bench_flat, &bench_for, &bench_nqueens, &bench_skew, &bench_skynet,
-	&bench_sleepy, &bench_sort, &bench_uts,
+	&bench_chunks, &bench_deque, &bench_fib, &bench_flat, &bench_for, &bench_graph,
+	&bench_nqueens, &bench_skew, &bench_skynet, &bench_sleepy, &bench_sort, &bench_uts,
 };
 
 /* What one kind of engine runs on. It is made at its first round and kept warm. */
@@ -118,6 +119,12 @@ static const struct bench_workload *find_workload(const char *name)
 	return NULL;
 }
 
+static void release_workload(const struct bench_workload *workload)
+{
+	if (workload && workload->release)
+		workload->release();
+}
+
 static int session_setup(struct bench_setup *setup)
 {
 	const struct bench_workload *workload = find_workload(setup->workload);
@@ -133,9 +140,12 @@ static int session_setup(struct bench_setup *setup)
 	if (setup->policy > BENCH_RANDOM)
 		return -ERANGE;
 	bench.params = setup->params;
+	bench.reserve = si_mem_available() / 2;
 	err = workload->setup(&bench.params) ?: list_cpus();
-	if (err)
+	if (err) {
+		release_workload(workload);
 		return err;
+	}
 
 	session.workload = workload;
 	session.policy = setup->policy;
@@ -207,6 +217,7 @@ static int bench_release(struct inode *inode, struct file *file)
 	mutex_lock(&session_lock);
 	for (i = 0; i < ARRAY_SIZE(session.platforms); i++)
 		platform_destroy(&session.platforms[i]);
+	release_workload(session.workload);
 	kfree(bench.cpus);
 	memset(&bench, 0, sizeof(bench));
 	memset(&session, 0, sizeof(session));

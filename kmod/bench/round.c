@@ -158,6 +158,7 @@ int bench_run_round(const struct bench_engine *engine, struct bench_round *round
 	*round = (struct bench_round){ .engine = round->engine, .count_space = bench.count_space };
 	bench.round = round;
 	bench.kind = engine->kind;
+	bench.variant = engine->variant;
 	bench.caller = current;
 	bench.reserve = si_mem_available() / 2;
 	bench.error = 0;

@@ -28,6 +28,24 @@ void twin_queue(struct work_struct *work)
 		queue_work(bench.wq, work);
 }
 
+/*
+ * Queue @count work items that lie @stride bytes apart, each for a CPU of its own.
+ * This CPU's goes last, lest it preempt the thread that hands out the others.
+ */
+void twin_queue_parts(struct work_struct *first, size_t stride, unsigned int count)
+{
+	unsigned int cpu = raw_smp_processor_id();
+	unsigned int here = 0;
+
+	while (here < bench.nr_cpus - 1 && bench.cpus[here] != cpu)
+		here++;
+	while (count--) {
+		cpu = bench.cpus[(here + count) % bench.nr_cpus];
+		queue_work_on(bench.kind == BENCH_WQ_UNBOUND ? WORK_CPU_UNBOUND : cpu, bench.wq,
+			      (void *)first + count * stride);
+	}
+}
+
 /* Queue work for twin_drain() to await. Its function must end with twin_finished(). */
 void twin_spawn(struct work_struct *work)
 {

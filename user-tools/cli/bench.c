@@ -23,15 +23,26 @@ static const char help[] =
 	"  uts      [--tree T1|T3|T3L|T1S|T3S] [--inner-only]\n"
 	"           [--b0 B] [--q Q] [--m M] [--depth D] [--seed S]\n"
 	"                                    Unbalanced Tree Search; T3S by default\n"
+	"  deque    [--n 2000000] [--depth 4096]\n"
+	"                                    put, take and steal on each kind of queue\n"
+	"  graph    [--graph torus|random|knn] [--n 250000] [--seed S] [--sweep]\n"
+	"           [--edges FILE --root V] [--problem closure|tree]\n"
+	"                                    what a root reaches, or a spanning tree\n"
+	"  chunks   [--kib 128] [--n REQUESTS] [--depth 1] [--sweep]\n"
+	"                                    verify requests of 4 KiB blocks by SHA-256\n"
 	"\n"
 	"  --engine E    run only this engine; may be repeated, or a list with commas\n"
 	"  --rounds N    timed rounds; by default 5, or fewer if they are long\n"
 	"  --policy P    use a private pool that steals by 'topology' or at 'random'\n"
 	"  --json        print an object a line, for each workload and engine\n"
+	"  --sweep       one table of every graph and problem, or every request size\n"
+	"  --edges FILE  a directed graph, 'SOURCE TARGET' on each line; - is standard\n"
+	"                input. At most 16,000,000 vertices and 100,000,000 edges\n"
 	"\n"
 	"Examples:\n"
 	"  kws bench fib --n 30 --engine serial,kws\n"
 	"  kws bench uts --b0 500 --q 0.24 --m 4 --seed 1\n"
+	"  kws bench graph --edges links.csv --root 1 --engine kws\n"
 	"  kws bench flat --json | jq '{engine, ns}'";
 
 #define FIRST_KNOB 256
@@ -50,11 +61,16 @@ static const struct option options[] = {
 	[KNOB_M] = { "m", required_argument, NULL, FIRST_KNOB + KNOB_M },
 	[KNOB_DEPTH] = { "depth", required_argument, NULL, FIRST_KNOB + KNOB_DEPTH },
 	[KNOB_INNER_ONLY] = { "inner-only", no_argument, NULL, FIRST_KNOB + KNOB_INNER_ONLY },
+	[KNOB_GRAPH] = { "graph", required_argument, NULL, FIRST_KNOB + KNOB_GRAPH },
+	[KNOB_PROBLEM] = { "problem", required_argument, NULL, FIRST_KNOB + KNOB_PROBLEM },
+	[KNOB_EDGES] = { "edges", required_argument, NULL, FIRST_KNOB + KNOB_EDGES },
+	[KNOB_ROOT] = { "root", required_argument, NULL, FIRST_KNOB + KNOB_ROOT },
+	[KNOB_KIB] = { "kib", required_argument, NULL, FIRST_KNOB + KNOB_KIB },
+	[KNOB_SWEEP] = { "sweep", no_argument, NULL, FIRST_KNOB + KNOB_SWEEP },
 	{ "engine", required_argument, NULL, 'e' },
 	{ "rounds", required_argument, NULL, 'r' },
 	{ "policy", required_argument, NULL, 'p' },
 	{ "json", no_argument, NULL, 'j' },
-	{ "help", no_argument, NULL, 'h' },
 	{}
 };
 
@@ -103,39 +119,30 @@ static bool parse_policy(const char *text, enum bench_policy *policy)
 	return false;
 }
 
-static int parse_options(int argc, char **argv, struct bench_request *request)
+static int take_option(int option, void *context)
 {
-	for (;;) {
-		int option = next_option(argc, argv, ":h", options);
+	struct bench_request *request = context;
 
-		switch (option) {
-		case -1:
-			return CARRY_ON;
-		case FIRST_KNOB ... FIRST_KNOB + NR_KNOBS - 1:
-			option -= FIRST_KNOB;
-			request->knobs[option] = options[option].has_arg ? optarg : "";
-			break;
-		case 'e':
-			add_engines(request, optarg);
-			break;
-		case 'r':
-			if (!parse_number("rounds", optarg, 1, BENCH_MAX_ROUNDS, &request->rounds))
-				return EXIT_USAGE;
-			break;
-		case 'p':
-			if (!parse_policy(optarg, &request->policy))
-				return EXIT_USAGE;
-			break;
-		case 'j':
-			request->json = true;
-			break;
-		case 'h':
-			puts(help);
-			return EXIT_SUCCESS;
-		default:
+	switch (option) {
+	case 'e':
+		add_engines(request, optarg);
+		break;
+	case 'r':
+		if (!parse_number("rounds", optarg, 1, BENCH_MAX_ROUNDS, &request->rounds))
 			return EXIT_USAGE;
-		}
+		break;
+	case 'p':
+		if (!parse_policy(optarg, &request->policy))
+			return EXIT_USAGE;
+		break;
+	case 'j':
+		request->json = true;
+		break;
+	default:
+		option -= FIRST_KNOB;
+		request->knobs[option] = options[option].has_arg ? optarg : "";
 	}
+	return CARRY_ON;
 }
 
 /* Returns the first knob given that is not among @allowed, or NULL. */
@@ -164,7 +171,31 @@ static int run_workload(const struct bench_workload *workload, const struct benc
 			close(dev);
 		}
 	}
+	bench_graph_free(plan.search);
 	json_object_put(plan.shown);
+	return status;
+}
+
+/* Stops after a case that fails. With --json, each prints its lines as it would alone. */
+static int run_sweep(const struct bench_workload *workload, const struct bench_request *request)
+{
+	struct bench_sweep sweep = {};
+	int status = EXIT_SUCCESS;
+	bool fatal;
+
+	for (const struct bench_case *next = workload->cases; next->label && !status; next++) {
+		struct bench_request one = *request;
+
+		for (int knob = 0; knob < NR_KNOBS; knob++) {
+			if (next->knobs[knob] && one.knobs[knob])
+				return usage_error("bench", "--sweep tries every --%s itself",
+						   options[knob].name);
+			one.knobs[knob] = next->knobs[knob] ?: one.knobs[knob];
+		}
+		one.sweep = request->json ? NULL : &sweep;
+		status = run_workload(workload, &one, &fatal);
+	}
+	bench_sweep_print(&sweep, workload);
 	return status;
 }
 
@@ -181,6 +212,8 @@ static int run_named(const char *name, const struct bench_request *request)
 	stray = stray_knob(request, workload->knobs);
 	if (stray)
 		return usage_error("bench", "%s has no option --%s", name, stray);
+	if (request->knobs[KNOB_SWEEP])
+		return run_sweep(workload, request);
 	return run_workload(workload, request, &fatal);
 }
 
@@ -206,8 +239,11 @@ static int run_all(struct bench_request *request)
 
 int cmd_bench(int argc, char **argv)
 {
+	static const struct syntax syntax = {
+		.help = help, .options = options, .take = take_option
+	};
 	struct bench_request request = {};
-	int status = parse_options(argc, argv, &request);
+	int status = read_options(argc, argv, &syntax, &request);
 
 	if (status == CARRY_ON) {
 		if (argc - optind > 1)

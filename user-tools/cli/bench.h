@@ -7,11 +7,13 @@
 #include "cli.h"
 
 #define BENCH_MAX_ROUNDS 1000
+#define BENCH_MAX_CASES 8
 
 /* Options that belong to some workloads only. */
 enum knob {
 	KNOB_N, KNOB_STEPS, KNOB_SEED, KNOB_MS, KNOB_COMPUTE, KNOB_COLD, KNOB_TREE, KNOB_B0,
-	KNOB_Q, KNOB_M, KNOB_DEPTH, KNOB_INNER_ONLY, NR_KNOBS
+	KNOB_Q, KNOB_M, KNOB_DEPTH, KNOB_INNER_ONLY, KNOB_GRAPH, KNOB_PROBLEM, KNOB_EDGES,
+	KNOB_ROOT, KNOB_KIB, KNOB_SWEEP, NR_KNOBS
 };
 
 #define KNOB(name) (1U << KNOB_##name)
@@ -25,6 +27,7 @@ struct bench_request {
 	enum bench_policy policy;
 	bool json;
 	bool every_workload;
+	struct bench_sweep *sweep;	/* gathers the figures, which are then not printed */
 };
 
 /* One workload at one size. */
@@ -38,8 +41,16 @@ struct bench_plan {
 	uint64_t units;			/* how much work there is */
 	const char *unit;
 	bool has_space;			/* the peak number of nodes means something */
+	bool has_phases;		/* the times of put, take and steal mean something */
+	struct bench_search *search;	/* graph: the input and the answers */
 	/* What comes just before each timed round. */
 	enum { PRELUDE_NONE, PRELUDE_REHEARSE, PRELUDE_PAUSE } prelude;
+};
+
+/* One column of --sweep. */
+struct bench_case {
+	const char *label;
+	const char *knobs[NR_KNOBS];
 };
 
 struct bench_workload {
@@ -47,6 +58,7 @@ struct bench_workload {
 	unsigned int knobs;
 	/* Returns CARRY_ON, or an exit status after saying why. */
 	int (*plan)(struct bench_plan *plan, const struct bench_request *request);
+	const struct bench_case *cases;	/* for --sweep; ends with one that has no label */
 };
 
 struct bench_engine {
@@ -61,6 +73,16 @@ struct bench_outcome {
 	struct bench_engine engines[BENCH_MAX_ENGINES];
 	size_t nr_engines;
 	unsigned int rounds;
+	unsigned int cpus;
+};
+
+struct bench_sweep {
+	char engines[BENCH_MAX_ENGINES][BENCH_NAME_SIZE];
+	size_t nr_engines, nr_cases;
+	double times[BENCH_MAX_ENGINES][BENCH_MAX_CASES];
+	double shares[BENCH_MAX_ENGINES][BENCH_MAX_CASES];	/* duplicates, or else busy CPUs */
+	bool has_duplicates;
+	const char *unit;
 	unsigned int cpus;
 };
 
@@ -81,6 +103,15 @@ extern const struct bench_workload bench_workloads[];
 
 int bench_plan_uts(struct bench_plan *plan, const struct bench_request *request);
 
+/* bench_graph.c */
+
+extern const struct bench_case bench_graph_cases[];
+
+int bench_plan_graph(struct bench_plan *plan, const struct bench_request *request);
+/* Whether the latest round's answer is right. Says why not. */
+bool bench_graph_check(const struct bench_plan *plan, const char *engine);
+void bench_graph_free(struct bench_search *search);
+
 /* bench_run.c */
 
 /* Opens the module's device, or says why not and returns -1. */
@@ -88,8 +119,33 @@ int bench_open(void);
 /* Returns an exit status, or CARRY_ON if the workload has none of the engines asked for. */
 int bench_run(int dev, const struct bench_plan *plan, const struct bench_request *request);
 
+/* bench_figures.c */
+
+/* The middle round, or the slower of the middle two. The counters shown are its own. */
+const struct bench_round *bench_median(const struct bench_outcome *outcome,
+				       const struct bench_engine *engine);
+double bench_per_unit(const struct bench_plan *plan, uint64_t ns);
+/* The share of the CPUs' time that was not idle. */
+double bench_busy(const struct bench_outcome *outcome, const struct bench_round *round);
+/* Extractions minus insertions, in percent of the insertions, in the round that had the most. */
+double bench_most_duplicates(const struct bench_outcome *outcome,
+			     const struct bench_engine *engine);
+/* The median of one phase, whichever round had it. */
+uint64_t bench_phase_ns(const struct bench_outcome *outcome, const struct bench_engine *engine,
+			enum bench_phase phase);
+
+/* bench_sweep.c */
+
+void bench_sweep_add(struct bench_sweep *sweep, const struct bench_plan *plan,
+		     const struct bench_outcome *outcome);
+void bench_sweep_print(const struct bench_sweep *sweep, const struct bench_workload *workload);
+
 /* bench_print.c */
 
+/* Adds "-" if @value is not finite. */
+void bench_add_number(struct table *table, double value, int decimals, const char *suffix);
+/* Ends a line with " on N CPUs", and a warning if they are emulated. */
+void bench_print_machine(unsigned int cpus);
 void bench_print(const struct bench_plan *plan, const struct bench_request *request,
 		 const struct bench_outcome *outcome);
 

@@ -3,12 +3,16 @@
 #include <sys/param.h>
 #include <time.h>
 
+#include "../../kmod/bench/work/blocks.h"
 #include "../../kmod/bench/work/fib.h"
 #include "../../kmod/bench/work/keys.h"
 #include "../../kmod/bench/work/spin.h"
 #include "bench.h"
 
 #define UNIT_NS 2000
+#define BLOCK_KIB (BENCH_BLOCK_SIZE / 1024)
+/* In a round of chunks, unless --n is given. */
+#define USUAL_BLOCKS 2048
 
 static uint64_t now_ns(void)
 {
@@ -192,16 +196,67 @@ static int plan_sleepy(struct bench_plan *plan, const struct bench_request *requ
 	return CARRY_ON;
 }
 
+static int plan_deque(struct bench_plan *plan, const struct bench_request *request)
+{
+	struct bench_params *params = &plan->params;
+
+	params->depth = 4096;
+	if (!plan_size(plan, request, 2000000, 1, BENCH_MAX_OPERATIONS) ||
+	    !bench_number(request, KNOB_DEPTH, 1, BENCH_MAX_BURST, &params->depth))
+		return EXIT_USAGE;
+	json_add_u64(plan->shown, "depth", params->depth);
+	/* The items 1 to n are taken once and stolen once. */
+	plan->result = (uint64_t)params->n * (params->n + 1);
+	plan->unit = "item";
+	plan->has_phases = true;
+	return CARRY_ON;
+}
+
+static int plan_chunks(struct bench_plan *plan, const struct bench_request *request)
+{
+	struct bench_params *params = &plan->params;
+	uint32_t kib = 128;
+
+	params->depth = 1;
+	if (!bench_number(request, KNOB_KIB, BLOCK_KIB, BENCH_MAX_BLOCKS * BLOCK_KIB, &kib) ||
+	    !bench_number(request, KNOB_DEPTH, 1, BENCH_MAX_IN_FLIGHT, &params->depth))
+		return EXIT_USAGE;
+	if (kib % BLOCK_KIB)
+		return usage_error("bench", "--kib needs a multiple of %d, not %u", BLOCK_KIB, kib);
+	params->blocks = kib / BLOCK_KIB;
+	if (!plan_size(plan, request, USUAL_BLOCKS / params->blocks, 1, BENCH_MAX_ITEMS))
+		return EXIT_USAGE;
+	json_add_u64(plan->shown, "kib", kib);
+	json_add_u64(plan->shown, "depth", params->depth);
+	for (uint32_t i = 0; i < params->n; i++)
+		for (uint32_t block = 0; block < params->blocks; block++)
+			plan->result += block_value(i, block);
+	plan->units *= params->blocks;
+	plan->unit = "block";
+	return CARRY_ON;
+}
+
+#define SIZE(kib) { #kib "KiB", { [KNOB_KIB] = #kib } }
+
+static const struct bench_case chunks_cases[] = {
+	SIZE(16), SIZE(32), SIZE(64), SIZE(128), SIZE(256), SIZE(512), SIZE(1024), {}
+};
+
 const struct bench_workload bench_workloads[] = {
-	{ "fib", KNOB(N), plan_fib },
-	{ "flat", KNOB(N), plan_flat },
-	{ "for", KNOB(N) | KNOB(STEPS), plan_for },
-	{ "skew", KNOB(N) | KNOB(STEPS), plan_skew },
-	{ "nqueens", KNOB(N), plan_nqueens },
-	{ "skynet", KNOB(N), plan_skynet },
-	{ "sort", KNOB(N) | KNOB(SEED), plan_sort },
-	{ "sleepy", KNOB(N) | KNOB(MS) | KNOB(COMPUTE) | KNOB(STEPS) | KNOB(COLD), plan_sleepy },
+	{ "fib", KNOB(N), plan_fib, NULL },
+	{ "flat", KNOB(N), plan_flat, NULL },
+	{ "for", KNOB(N) | KNOB(STEPS), plan_for, NULL },
+	{ "skew", KNOB(N) | KNOB(STEPS), plan_skew, NULL },
+	{ "nqueens", KNOB(N), plan_nqueens, NULL },
+	{ "skynet", KNOB(N), plan_skynet, NULL },
+	{ "sort", KNOB(N) | KNOB(SEED), plan_sort, NULL },
+	{ "sleepy", KNOB(N) | KNOB(MS) | KNOB(COMPUTE) | KNOB(STEPS) | KNOB(COLD), plan_sleepy,
+	  NULL },
 	{ "uts", KNOB(TREE) | KNOB(B0) | KNOB(Q) | KNOB(M) | KNOB(DEPTH) | KNOB(SEED) |
-		 KNOB(INNER_ONLY), bench_plan_uts },
+		 KNOB(INNER_ONLY), bench_plan_uts, NULL },
+	{ "deque", KNOB(N) | KNOB(DEPTH), plan_deque, NULL },
+	{ "graph", KNOB(N) | KNOB(SEED) | KNOB(GRAPH) | KNOB(PROBLEM) | KNOB(EDGES) | KNOB(ROOT) |
+		   KNOB(SWEEP), bench_plan_graph, bench_graph_cases },
+	{ "chunks", KNOB(N) | KNOB(KIB) | KNOB(DEPTH) | KNOB(SWEEP), plan_chunks, chunks_cases },
 	{}
 };

@@ -14,6 +14,8 @@
 
 static_assert(BENCH_TIERS == NR_TIERS, "the module and the program count the same tiers");
 
+static const char *const phase_keys[BENCH_PHASES] = { "put_ns", "take_ns", "steal_ns" };
+
 /* QEMU's emulator names itself to an x86-64 guest. Elsewhere there is no telling. */
 static bool known_to_be_emulated(void)
 {
@@ -25,26 +27,6 @@ static bool known_to_be_emulated(void)
 #else
 	return false;
 #endif
-}
-
-/* The middle round, or the slower of the middle two. The counters shown are its own. */
-static const struct bench_round *median(const struct bench_outcome *outcome,
-					const struct bench_engine *engine)
-{
-	return &engine->rounds[outcome->rounds / 2];
-}
-
-static double per_unit(const struct bench_plan *plan, const struct bench_round *round)
-{
-	return plan->units ? (double)round->ns / (double)plan->units : NAN;
-}
-
-/* The share of the CPUs' time that was not idle. */
-static double busy(const struct bench_outcome *outcome, const struct bench_round *round)
-{
-	if (round->idle_ns == BENCH_UNKNOWN || !round->ns)
-		return NAN;
-	return fmax(0, 1 - (double)round->idle_ns / (double)round->ns / outcome->cpus);
 }
 
 static uint64_t steals(const struct bench_stats *stats)
@@ -78,7 +60,7 @@ static void add_stats(struct json_object *object, const struct bench_stats *stat
 static void print_json(const struct bench_plan *plan, const struct bench_request *request,
 		       const struct bench_outcome *outcome, const struct bench_engine *engine)
 {
-	const struct bench_round *round = median(outcome, engine);
+	const struct bench_round *round = bench_median(outcome, engine);
 	struct json_object *object = json_new();
 
 	json_add_text(object, "workload", plan->workload);
@@ -98,15 +80,25 @@ static void print_json(const struct bench_plan *plan, const struct bench_request
 	json_add_u64(object, "max_ns", engine->rounds[outcome->rounds - 1].ns);
 	json_add_text(object, "unit", plan->unit);
 	json_add_u64(object, "units", plan->units);
-	json_add_double(object, "ns_per_unit", per_unit(plan, round));
+	json_add_double(object, "ns_per_unit", bench_per_unit(plan, round->ns));
 	json_add_u64(object, "cpus", outcome->cpus);
-	json_add_double(object, "busy", busy(outcome, round));
+	json_add_double(object, "busy", bench_busy(outcome, round));
 	if (known_to_be_emulated())
 		json_add_bool(object, "emulated", true);
 	if (has_peak(plan, engine)) {
 		json_add_u64(object, "peak_nodes", engine->warm_up.peak_nodes);
 		json_add_u64(object, "peak_bytes", engine->warm_up.peak_bytes);
 	}
+	if (plan->search) {
+		json_add_u64(object, "insertions", round->insertions);
+		json_add_u64(object, "extractions", round->extractions);
+		json_add_u64(object, "duplicates", round->extractions - round->insertions);
+		json_add_double(object, "max_duplicates_percent",
+				bench_most_duplicates(outcome, engine));
+	}
+	for (int phase = 0; plan->has_phases && phase < BENCH_PHASES; phase++)
+		json_add_double(object, phase_keys[phase],
+				bench_per_unit(plan, bench_phase_ns(outcome, engine, phase)));
 	if (round->has_stats) {
 		if (request->policy != BENCH_DEFAULT_POOL)
 			json_add_text(object, "policy", bench_policy_names[request->policy]);
@@ -115,15 +107,23 @@ static void print_json(const struct bench_plan *plan, const struct bench_request
 	json_print(object);
 }
 
+void bench_print_machine(unsigned int cpus)
+{
+	printf(" on %u CPU%s%s\n", cpus, cpus == 1 ? "" : "s",
+	       known_to_be_emulated() ? ", emulated: compare the engines, not the times" : "");
+}
+
 static void print_heading(const struct bench_plan *plan, const struct bench_request *request,
 			  const struct bench_outcome *outcome)
 {
 	fputs(plan->workload, stdout);
 	json_object_object_foreach(plan->shown, key, value) {
-		if (!json_object_is_type(value, json_type_boolean))
-			printf(" %s=%s", key, json_object_get_string(value));
-		else if (json_object_get_boolean(value))
+		if (!json_object_is_type(value, json_type_boolean)) {
+			printf(" %s=", key);
+			put_printable(stdout, json_object_get_string(value));
+		} else if (json_object_get_boolean(value)) {
 			printf(" %s", key);
+		}
 	}
 	if (request->policy != BENCH_DEFAULT_POOL)
 		printf(" policy=%s", bench_policy_names[request->policy]);
@@ -132,12 +132,11 @@ static void print_heading(const struct bench_plan *plan, const struct bench_requ
 		       plan->depth, plan->leaves);
 	else
 		printf(": result %" PRIu64 "\n", plan->result);
-	printf("%u round%s on %u CPU%s%s\n", outcome->rounds, outcome->rounds == 1 ? "" : "s",
-	       outcome->cpus, outcome->cpus == 1 ? "" : "s",
-	       known_to_be_emulated() ? ", emulated: compare the engines, not the times" : "");
+	printf("%u round%s", outcome->rounds, outcome->rounds == 1 ? "" : "s");
+	bench_print_machine(outcome->cpus);
 }
 
-static void add_number(struct table *table, double value, int decimals, const char *suffix)
+void bench_add_number(struct table *table, double value, int decimals, const char *suffix)
 {
 	if (isfinite(value))
 		table_add(table, "%.*f%s", decimals, value, suffix);
@@ -149,38 +148,60 @@ static double time_of(const struct bench_outcome *outcome, const char *name)
 {
 	for (size_t i = 0; i < outcome->nr_engines; i++)
 		if (!outcome->engines[i].dropped && !strcmp(outcome->engines[i].name, name))
-			return (double)median(outcome, &outcome->engines[i])->ns;
+			return (double)bench_median(outcome, &outcome->engines[i])->ns;
 	return NAN;
+}
+
+/* The columns that only some workloads have. */
+static void add_extras(struct table *table, const struct bench_plan *plan,
+		       const struct bench_outcome *outcome, const struct bench_engine *engine)
+{
+	const struct bench_round *round = bench_median(outcome, engine);
+
+	if (has_peak(plan, engine))
+		table_add(table, "%" PRIu64, (uint64_t)engine->warm_up.peak_nodes);
+	else if (plan->has_space)
+		table_add(table, "-");
+	if (plan->search) {
+		table_add(table, "%" PRIu64, (uint64_t)(round->extractions - round->insertions));
+		bench_add_number(table, bench_most_duplicates(outcome, engine), 3, "%");
+	}
+	for (int phase = 0; plan->has_phases && phase < BENCH_PHASES; phase++) {
+		uint64_t ns = bench_phase_ns(outcome, engine, phase);
+
+		bench_add_number(table, bench_per_unit(plan, ns), 1, "");
+	}
 }
 
 static void print_times(const struct bench_plan *plan, const struct bench_outcome *outcome)
 {
-	struct table table = { .align = plan->has_space ? "lrrrrrrrr" : "lrrrrrrr" };
+	char align[16] = "l";
+	struct table table = { .align = align };
 
 	table_add_words(&table, "ENGINE MS MIN MAX");
 	table_add(&table, "NS/%s", plan->unit);
 	table_add_words(&table, "SPEED-UP TIME/kws BUSY");
-	if (plan->has_space)
-		table_add(&table, "PEAK");
+	table_add_words(&table, plan->has_space ? "PEAK" : "");
+	table_add_words(&table, plan->search ? "DUPLICATES MOST" : "");
+	table_add_words(&table, plan->has_phases ? "PUT TAKE STEAL" : "");
+	memset(align + 1, 'r', table.count - 1);
 	for (size_t i = 0; i < outcome->nr_engines; i++) {
 		const struct bench_engine *engine = &outcome->engines[i];
-		const struct bench_round *round = median(outcome, engine);
+		const struct bench_round *round = bench_median(outcome, engine);
 		double ns = (double)round->ns;
 
 		if (engine->dropped)
 			continue;
 		table_add(&table, "%s", engine->name);
-		add_number(&table, ns / 1e6, 3, "");
-		add_number(&table, (double)engine->rounds[0].ns / 1e6, 3, "");
-		add_number(&table, (double)engine->rounds[outcome->rounds - 1].ns / 1e6, 3, "");
-		add_number(&table, per_unit(plan, round), 1, "");
-		add_number(&table, time_of(outcome, "serial") / ns, 2, "x");
-		add_number(&table, ns / time_of(outcome, "kws"), 2, "x");
-		add_number(&table, 100 * busy(outcome, round), 0, "%");
-		if (has_peak(plan, engine))
-			table_add(&table, "%" PRIu64, (uint64_t)engine->warm_up.peak_nodes);
-		else if (plan->has_space)
-			table_add(&table, "-");
+		bench_add_number(&table, ns / 1e6, 3, "");
+		bench_add_number(&table, (double)engine->rounds[0].ns / 1e6, 3, "");
+		bench_add_number(&table, (double)engine->rounds[outcome->rounds - 1].ns / 1e6, 3,
+				 "");
+		bench_add_number(&table, bench_per_unit(plan, round->ns), 1, "");
+		bench_add_number(&table, time_of(outcome, "serial") / ns, 2, "x");
+		bench_add_number(&table, ns / time_of(outcome, "kws"), 2, "x");
+		bench_add_number(&table, 100 * bench_busy(outcome, round), 0, "%");
+		add_extras(&table, plan, outcome, engine);
 	}
 	table_print(&table);
 }
@@ -189,7 +210,7 @@ static void print_stats(const struct bench_outcome *outcome)
 {
 	for (size_t i = 0; i < outcome->nr_engines; i++) {
 		const struct bench_engine *engine = &outcome->engines[i];
-		const struct bench_round *round = median(outcome, engine);
+		const struct bench_round *round = bench_median(outcome, engine);
 		const struct bench_stats *stats = &round->stats;
 		int shown = 0;
 

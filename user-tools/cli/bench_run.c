@@ -46,6 +46,8 @@ static const char *explain(int error)
 	switch (error) {
 	case E2BIG:
 		return "at this size it needs over half of the free memory";
+	case ENOPKG:
+		return "the kernel has no SHA-256";
 	case EPROTO:
 	case ENOTTY:
 		return "the kws_bench module is not from the same release as this program";
@@ -124,6 +126,23 @@ static bool agrees(const struct run *run, const struct bench_engine *engine, con
 	return found == right;
 }
 
+static bool is_right(const struct run *run, const struct bench_engine *engine,
+		     const struct bench_round *round)
+{
+	const struct bench_plan *plan = run->plan;
+
+	/* The search could still come out right, if another edge led to what was lost. */
+	if (round->extractions < round->insertions) {
+		report("%s: %s: %" PRIu64 " items were put and never taken", plan->workload,
+		       engine->name, (uint64_t)(round->insertions - round->extractions));
+		return false;
+	}
+	return (!plan->search || bench_graph_check(plan, engine->name)) &&
+	       agrees(run, engine, "result", round->result, plan->result) &&
+	       agrees(run, engine, "depth", round->depth, plan->depth) &&
+	       agrees(run, engine, "number of leaves", round->leaves, plan->leaves);
+}
+
 static void show_progress(const struct run *run, const struct bench_engine *engine)
 {
 	if (!isatty(STDERR_FILENO))
@@ -154,9 +173,7 @@ static void run_round(struct run *run, struct bench_engine *engine, struct bench
 	}
 	if (error)
 		report("%s: %s: %s", plan->workload, engine->name, explain(error));
-	if (error || !agrees(run, engine, "result", round->result, plan->result) ||
-	    !agrees(run, engine, "depth", round->depth, plan->depth) ||
-	    !agrees(run, engine, "number of leaves", round->leaves, plan->leaves)) {
+	if (error || !is_right(run, engine, round)) {
 		engine->dropped = true;
 		run->status = EXIT_FAILURE;
 	}
@@ -215,7 +232,10 @@ static void measure(struct run *run)
 			timed_round(run, &engines[i], number);
 	for (size_t i = 0; i < outcome->nr_engines; i++)
 		qsort(engines[i].rounds, count, sizeof(*rounds), by_time);
-	bench_print(run->plan, run->request, outcome);
+	if (run->request->sweep)
+		bench_sweep_add(run->request->sweep, run->plan, outcome);
+	else
+		bench_print(run->plan, run->request, outcome);
 	free(rounds);
 }
 

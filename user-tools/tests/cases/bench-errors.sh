@@ -4,25 +4,8 @@
 # kws bench: bad options, refusals, and stopping a long run.
 # shellcheck source=/dev/null
 . cases/tap
-
-out=/tmp/bench.out err=/tmp/bench.err
-
-# fails STATUS MESSAGE COMMAND...
-fails() {
-	local status=$1 message=$2
-	shift 2
-	"$@" >$out 2>$err
-	[ $? -eq "$status" ] && grep -qF -e "$message" $err && [ ! -s $out ] && return
-	cat $err
-	false
-}
-
-# refuses STATUS MESSAGE ARG...
-refuses() {
-	local status=$1 message=$2
-	shift 2
-	check "refuses $*" fails "$status" "$message" kws bench "$@"
-}
+# shellcheck source=user-tools/tests/cases/bench-helpers
+. cases/bench-helpers
 
 refuses 2 "unknown workload 'fob'" fob
 refuses 2 "unexpected argument '20'" fib 20
@@ -40,6 +23,12 @@ refuses 2 "--tree needs" uts --tree T2
 refuses 2 "--q needs" uts --q 1.5
 refuses 2 "--q needs" uts --q nan
 refuses 2 "for binomial ones" uts --tree T1 --m 3
+refuses 2 "a multiple of 4" chunks --kib 6
+refuses 2 "from 4 to 1024" chunks --kib 2048
+refuses 2 "tries every --kib itself" chunks --sweep --kib 16
+refuses 2 "from 1 to 1000000" deque --depth 0
+refuses 2 "--graph needs" graph --graph ring
+refuses 2 "--problem needs" graph --problem paths
 refuses 1 "may be endless" uts --b0 1 --q 1 --m 1
 refuses 1 "over half of the free memory" fib --n 45 --engine wq-local
 
@@ -73,6 +62,8 @@ for engine in kws kws-frames wq-unbound; do
 	check "stops uts on $engine" stops uts --tree T3L --engine $engine
 done
 check "stops a loop" stops for --n 1000000 --steps 100000 --engine kws
+check "stops chunks" stops chunks --n 1000000 --kib 16 --depth 4 --engine kws
+check "stops deque" stops deque --n 50000000 --depth 1 --engine kws
 
 rmmod kws_bench
 check "names the missing module" fails 1 "modprobe kws_bench" kws bench

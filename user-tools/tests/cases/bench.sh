@@ -4,35 +4,13 @@
 # kws bench: every engine's result against known values, and the shape of the output.
 # shellcheck source=/dev/null
 . cases/tap
+# shellcheck source=user-tools/tests/cases/bench-helpers
+. cases/bench-helpers
 
-out=/tmp/bench.json
 twins='wq-unbound wq-local wq-rr'
 trees="serial kws kws-1 kws-frames $twins"
 fibs="serial kws kws-1 kws-plain kws-frames $twins"
 loops="serial kws kws-jobs $twins wq-static wq-shared"
-
-# bench ARG...: leave the output in $out, or nothing there if the command fails.
-bench() {
-	kws bench "$@" --json >$out || : >$out
-}
-
-# field NAME: its distinct values, in order. jq takes too long to start to use for each run.
-field() {
-	sed -n "s/.*\"$1\":\"\?\([^\",}]*\).*/\1/p" $out | uniq | xargs
-}
-
-# gives RESULT ENGINES ARG...: exactly those engines ran, and each found RESULT.
-gives() {
-	local result=$1 engines=$2
-	shift 2
-	bench "$@" --rounds 1
-	same "$*" "$engines: $result" "$(field engine): $(field result)"
-}
-
-# holds NAME FILTER: FILTER is true of the latest output, which is not empty.
-holds() {
-	same "$1" true "$(ref/jq -s "length > 0 and ($2)" $out)"
-}
 
 # walks SHAPE ARG...: each engine found the tree's nodes,depth,leaves.
 walks() {
@@ -78,6 +56,12 @@ for n in 1 13 4500; do
 	agree "serial kws kws-1 $twins" sort --n $n --seed 5
 done
 agree "serial kws kws-frames $twins" uts --depth 3
+
+splits="serial kws wq-whole wq-unbound wq-static wq-shared"
+agree "$splits" chunks --kib 4 --n 3
+agree "$splits" chunks --kib 12 --n 7 --depth 3
+bench chunks --sweep --n 1 --rounds 1 --engine kws
+same "chunks sweeps its sizes" "16 32 64 128 256 512 1024" "$(field kib)"
 
 if [ "$KERNEL" = debug ]; then
 	walks 16000,6,12839 --tree T1S --inner-only --engine kws
