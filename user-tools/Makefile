@@ -70,7 +70,7 @@ fuzz: $(fuzzers)
 install: all
 	install -D $(out)/kws $(DESTDIR)$(PREFIX)/bin/kws
 	install -Dm644 lib/libkws.h $(DESTDIR)$(PREFIX)/include/libkws.h
-	install -Dm644 ../uapi/linux/kws.h $(DESTDIR)$(PREFIX)/include/linux/kws.h
+	install -Dm644 -t $(DESTDIR)$(PREFIX)/include/linux ../uapi/linux/kws.h ../uapi/linux/kws_codec.h
 	install -Dm644 -t $(DESTDIR)$(LIBDIR) $(out)/libkws.a $(out)/$(soname)
 	ln -sf $(soname) $(DESTDIR)$(LIBDIR)/libkws.so
 	install -d $(DESTDIR)$(LIBDIR)/pkgconfig

@@ -8,6 +8,14 @@ static const struct kws_op *const ops[] = {
 	&kws_op_xxh64,
 	&kws_op_sha256,
 	&kws_op_fsverity,
+#if IS_ENABLED(CONFIG_LZ4_COMPRESS) && IS_ENABLED(CONFIG_LZ4_DECOMPRESS)
+	&kws_op_lz4_compress,
+	&kws_op_lz4_decompress,
+#endif
+#if IS_ENABLED(CONFIG_ZSTD_COMPRESS) && IS_ENABLED(CONFIG_ZSTD_DECOMPRESS)
+	&kws_op_zstd_compress,
+	&kws_op_zstd_decompress,
+#endif
 };
 
 static void withdraw(size_t count)
@@ -40,5 +48,5 @@ static void __exit kws_ops_exit(void)
 module_init(kws_ops_init);
 module_exit(kws_ops_exit);
 
-MODULE_DESCRIPTION("Checksums and digests for /dev/kws");
+MODULE_DESCRIPTION("Checksums, digests and codecs for /dev/kws");
 MODULE_LICENSE("GPL");

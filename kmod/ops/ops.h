@@ -5,15 +5,30 @@
 
 #include <crypto/hash.h>
 #include <linux/module.h>
+#include <linux/slab.h>
 
 #include <kws.h>
 #include <kws/op.h>
 
 extern const struct kws_op kws_op_crc32c;
 extern const struct kws_op kws_op_fsverity;
+extern const struct kws_op kws_op_lz4_compress;
+extern const struct kws_op kws_op_lz4_decompress;
 extern const struct kws_op kws_op_nop;
 extern const struct kws_op kws_op_sha256;
 extern const struct kws_op kws_op_xxh64;
+extern const struct kws_op kws_op_zstd_compress;
+extern const struct kws_op kws_op_zstd_decompress;
+
+/*
+ * A codec's memory, for one body to use and kvfree(). It is charged to the submitter,
+ * so it is never kept for another. It is zeroed, so that a decoder that a frame
+ * leads astray has nothing of the kernel's to copy out.
+ */
+static inline void *kws_workspace_alloc(size_t size)
+{
+	return kvzalloc(size, GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
+}
 
 enum kws_hash {
 	KWS_HASH_CRC32C,
