@@ -1,14 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The Chase-Lev deque, alone and against real thieves. */
-#include <linux/kthread.h>
-
 static unsigned long mask;
 #define KWS_DEQUE_MASK mask
 
 #include "deque/chase_lev.h"
 #include "rig.h"
-
-#define MAX_THIEVES 3
 
 struct shape {
 	const char *name;
@@ -84,20 +80,16 @@ struct race {
 	atomic_t ledger[];	/* how often each item came out */
 };
 
-static int thief_main(void *data)
+static void steal_one(void *data)
 {
 	struct kws_deque_view view;
 	struct race *race = data;
 
-	while (!kthread_should_stop()) {
-		if (kws_deque_peek(&race->deque, &view) && kws_deque_take(&race->deque, &view)) {
-			atomic_inc(view.item);
-			atomic_inc(&race->stolen);
-			atomic_add(view.item != view.tag, &race->wrong_tags);
-		}
-		cond_resched();
+	if (kws_deque_peek(&race->deque, &view) && kws_deque_take(&race->deque, &view)) {
+		atomic_inc(view.item);
+		atomic_inc(&race->stolen);
+		atomic_add(view.item != view.tag, &race->wrong_tags);
 	}
-	return 0;
 }
 
 static void play_owner(struct race *race, unsigned int items)
@@ -128,24 +120,15 @@ static void play_owner(struct race *race, unsigned int items)
 
 static void every_item_comes_out_once(struct kunit *test)
 {
-	unsigned int items = rig_rounds(500000), wrong = 0, count, i;
-	struct task_struct *thieves[MAX_THIEVES];
+	unsigned int items = rig_rounds(500000), wrong = 0, i;
+	struct rig_thieves thieves;
 	struct race *race;
 
 	race = rig_alloc(test, struct_size(race, ledger, items));
 	init_shaped(&race->deque, test->param_value);
-	rig_pin(0);
-	for (count = 0; count < clamp(num_online_cpus() - 1, 1U, 0U + MAX_THIEVES); count++) {
-		thieves[count] = kthread_create(thief_main, race, "kws-thief");
-		if (IS_ERR(thieves[count]))
-			break;
-		kthread_bind(thieves[count], (count + 1) % num_online_cpus());
-		wake_up_process(thieves[count]);
-	}
-	KUNIT_ASSERT_GT(test, count, 0);
+	rig_thieves_start(test, &thieves, steal_one, race);
 	play_owner(race, items);
-	while (count--)
-		kthread_stop(thieves[count]);
+	rig_thieves_stop(&thieves);
 
 	for (i = 0; i < items; i++)
 		wrong += atomic_read(&race->ledger[i]) != 1;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/irq_work.h>
+#include <linux/kthread.h>
 #include <linux/timer.h>
 
 #include "rig.h"
@@ -106,6 +107,44 @@ int rig_on_worker(struct kws_queue *queue, struct kws_job *job)
 void rig_pin(unsigned int cpu)
 {
 	set_cpus_allowed_ptr(current, cpumask_of(cpu));
+}
+
+static int thief_main(void *data)
+{
+	struct rig_thieves *thieves = data;
+
+	while (!kthread_should_stop()) {
+		thieves->steal(thieves->arg);
+		cond_resched();
+	}
+	return 0;
+}
+
+/* Also pins the caller to CPU 0. It must make no fatal assertion until it has stopped them. */
+void rig_thieves_start(struct kunit *test, struct rig_thieves *thieves, void (*steal)(void *arg),
+		       void *arg)
+{
+	unsigned int wanted = clamp_t(size_t, num_online_cpus() - 1, 1,
+				      ARRAY_SIZE(thieves->threads));
+
+	*thieves = (struct rig_thieves) { .steal = steal, .arg = arg };
+	rig_pin(0);
+	while (thieves->count < wanted) {
+		struct task_struct *thread = kthread_create(thief_main, thieves, "kws-thief");
+
+		if (IS_ERR(thread))
+			break;
+		thieves->threads[thieves->count++] = thread;
+		kthread_bind(thread, thieves->count % num_online_cpus());
+		wake_up_process(thread);
+	}
+	KUNIT_ASSERT_GT(test, thieves->count, 0);
+}
+
+void rig_thieves_stop(struct rig_thieves *thieves)
+{
+	while (thieves->count)
+		kthread_stop(thieves->threads[--thieves->count]);
 }
 
 struct errand {

@@ -42,6 +42,14 @@ struct rig_job {
 	int stamp;
 };
 
+/* Threads on the CPUs after 0, which call @steal again and again. */
+struct rig_thieves {
+	struct task_struct *threads[3];
+	unsigned int count;
+	void (*steal)(void *arg);
+	void *arg;
+};
+
 void *rig_alloc(struct kunit *test, size_t size);
 struct kws_pool *rig_pool(struct kunit *test, unsigned int cpus, int max_spares);
 struct kws_queue *rig_queue(struct kunit *test, const struct kws_queue_attr *attr);
@@ -51,6 +59,9 @@ struct rig_job *rig_jobs(struct kunit *test, unsigned int count);
 void rig_hold(struct kunit *test, struct kws_queue *queue, struct rig_job *job, int hold);
 int rig_on_worker(struct kws_queue *queue, struct kws_job *job);
 void rig_pin(unsigned int cpu);
+void rig_thieves_start(struct kunit *test, struct rig_thieves *thieves, void (*steal)(void *arg),
+		       void *arg);
+void rig_thieves_stop(struct rig_thieves *thieves);
 void rig_in_hardirq(void (*fn)(void *arg), void *arg);
 void rig_in_softirq(void (*fn)(void *arg), void *arg);
 int rig_fib(struct kws_queue *queue, unsigned int n, bool help, u64 *result);

@@ -73,9 +73,41 @@ static void thread_creation_can_fail(struct kunit *test)
 	kws_pool_destroy(pool);
 }
 
+static int push_starved(struct kws_ctx *ctx, struct kws_lane *lane, u64 item, void *arg)
+{
+	int err = 0, i;
+
+	if (item)
+		return 0;
+	current->make_it_fail = true;
+	for (i = 0; i < 1000 && !err; i++)
+		err = kws_worklist_push(lane, 1);
+	current->make_it_fail = false;
+	*(int *)arg = err;
+	return 0;
+}
+
+static void a_worklist_that_cannot_grow_fails(struct kunit *test)
+{
+	struct kws_queue *queue = rig_private(test, 1, -1);
+	struct kws_worklist_attr attr = {};
+	struct kws_worklist *list;
+	int pushed = 0;
+	u64 seed = 0;
+
+	for (attr.kind = KWS_WORKLIST_LIFO; attr.kind <= KWS_WORKLIST_EXACT; attr.kind++) {
+		list = kws_worklist_create(push_starved, &pushed, &attr);
+		KUNIT_ASSERT_NOT_ERR_OR_NULL(test, list);
+		KUNIT_EXPECT_EQ(test, kws_worklist_run(queue, list, &seed, 1), -ENOMEM);
+		KUNIT_EXPECT_EQ(test, pushed, -ENOMEM);
+		kws_worklist_destroy(list);
+	}
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE(a_reclaim_queue_progresses),
 	KUNIT_CASE(thread_creation_can_fail),
+	KUNIT_CASE(a_worklist_that_cannot_grow_fails),
 	{}
 };
 

@@ -14,7 +14,7 @@ usual_cases() {
 }
 
 plan_usual() {
-	local usual
+	local usual kernel
 	mapfile -t usual < <(usual_cases)
 
 	guest --kernel stock "${usual[@]}" load
@@ -25,6 +25,11 @@ plan_usual() {
 	guest --kernel 6.1 --cpus 3 --append preempt=none kunit
 	guest --kernel stock --cpus 16 --nodes 2 cli-topo locality kunit:kws_spawn
 	guest --kernel stock --cpus 4 --append 'isolcpus=1 nohz_full=3' isolated
+
+	for kernel in stock 6.1; do
+		on_host "idempotent owners have no fence on $kernel" "$top/scripts/owner-paths" \
+			"$top/build/$(cat "$("$top/scripts/kernel" $kernel)/id")"
+	done
 
 	must_fail kunit:fault_expectation 300 'FAIL kunit:fault_expectation: .*failed_expectation'
 	must_fail kunit:fault_warning 300 'vm: the kernel warned'
