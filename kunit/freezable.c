@@ -14,6 +14,7 @@ module_param(ran_frozen, uint, 0444);
 module_param(plain_ran_frozen, uint, 0444);
 
 static struct task_struct *witness;
+static struct kws_pool *pool;
 
 static struct periodic {
 	struct kws_job job;
@@ -53,12 +54,13 @@ static void stop(void)
 {
 	kws_queue_destroy(freezable.queue);
 	kws_queue_destroy(plain.queue);
+	kws_pool_destroy(pool);
 	kthread_stop(witness);
 }
 
 static int start(struct periodic *periodic, unsigned int flags)
 {
-	struct kws_queue_attr attr = { .flags = flags };
+	struct kws_queue_attr attr = { .pool = pool, .flags = flags };
 
 	periodic->queue = kws_queue_create("periodic", &attr);
 	kws_job_init(&periodic->job, periodic_body, NULL);
@@ -67,12 +69,15 @@ static int start(struct periodic *periodic, unsigned int flags)
 
 static int __init freezable_init(void)
 {
+	/* pm_test waits by spinning, and cases/suspend.sh has it do that on CPU 0. */
+	struct kws_pool_attr attr = { .cpus = cpumask_of(1) };
 	int err;
 
 	witness = kthread_run(witness_main, NULL, "kws-witness");
 	if (IS_ERR(witness))
 		return PTR_ERR(witness);
-	err = start(&freezable, KWS_QUEUE_FREEZABLE) ?: start(&plain, 0);
+	pool = kws_pool_create("periodic", &attr);
+	err = PTR_ERR_OR_ZERO(pool) ?: start(&freezable, KWS_QUEUE_FREEZABLE) ?: start(&plain, 0);
 	if (err)
 		stop();
 	return err;

@@ -3,7 +3,8 @@
 # The freezer, through pm_test, which freezes everything and thaws it again.
 . cases/tap
 
-freeze() { echo freeze >/sys/power/state; }
+# Its pause is a busy wait that nothing may preempt, so keep it off the CPU that the jobs use.
+freeze() { taskset 1 sh -c 'echo freeze >/sys/power/state'; }
 
 echo freezer >/sys/power/pm_test
 echo 2 >/sys/module/suspend/parameters/pm_test_delay
