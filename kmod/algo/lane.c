@@ -40,6 +40,7 @@ struct lane {
 struct loot {
 	struct lane *thief;
 	u64 item;
+	bool missed;	/* a steal lost its race, so the search is not over */
 };
 
 static struct lane *lane_of(struct kws_lane *shared)
@@ -153,31 +154,32 @@ static bool steal_from(unsigned int slot, void *arg)
 	struct kws_worklist *list = loot->thief->list;
 	struct kws_lane *victim = READ_ONCE(list->at[slot]);
 
-	return victim && list->protocol->steal(&victim->bag, &loot->item);
+	if (!victim || kws_bag_looks_empty(&victim->bag, victim->anchored))
+		return false;
+	if (list->protocol->steal(&victim->bag, &loot->item))
+		return true;
+	loot->missed = true;
+	return false;
 }
 
 /* Find an item for a lane whose bag is empty, trying for a while if others may yet push one. */
-static bool fetch(struct lane *lane, u64 *item)
+static bool fetch(struct lane *lane, struct loot *loot)
 {
 	struct kws_worklist *list = lane->list;
 	struct kws_ctx *ctx = lane->shared.ctx;
-	struct loot loot = { lane };
 	struct kws_spin spin;
 	bool found;
 
+	*loot = (struct loot) { lane };
 	if (kws_error(ctx))
 		return false;
-	if (take_seeds(lane, item))
+	if (take_seeds(lane, &loot->item) || kws_hunt(ctx, steal_from, loot))
 		return true;
-	found = kws_hunt(ctx, steal_from, &loot);
-	if (!found) {
-		atomic_dec(&list->nr_active);
-		kws_spin_start(&spin, HUNT_NS);
-		while (!found && atomic_read(&list->nr_active) && kws_spin_more(&spin))
-			found = kws_hunt(ctx, steal_from, &loot);
-		atomic_inc(&list->nr_active);
-	}
-	*item = loot.item;
+	atomic_dec(&list->nr_active);
+	kws_spin_start(&spin, HUNT_NS);
+	for (found = false; !found && atomic_read(&list->nr_active) && kws_spin_more(&spin);)
+		found = kws_hunt(ctx, steal_from, loot);
+	atomic_inc(&list->nr_active);
 	return found;
 }
 
@@ -199,17 +201,18 @@ static int lane_body(struct kws_ctx *ctx, struct kws_task *task)
 {
 	struct lane *lane = container_of(task, struct lane, task);
 	struct kws_worklist *list = lane->list;
-	u64 start = local_clock(), item;
+	u64 start = local_clock();
 	int batch = 1, err = 0;
+	struct loot loot;
 
 	lane_enter(lane, ctx);
 	do {
 		if (list->protocol->drain(&lane->shared, list->fn, list->arg, batch)) {
 			batch = min(2 * batch, MAX_BATCH);
 			recruit_if_wanted(lane);
-		} else if (fetch(lane, &item)) {
-			err = run_fetched(lane, item);
-		} else {
+		} else if (fetch(lane, &loot)) {
+			err = run_fetched(lane, loot.item);
+		} else if (!loot.missed) {
 			err = kws_error(ctx);
 			if (!err)
 				lane_put(lane);
@@ -223,8 +226,8 @@ static int recruit_body(struct kws_ctx *ctx, struct kws_task *task)
 {
 	struct kws_worklist *list = container_of(task, struct kws_worklist, recruit);
 	struct lane *lane = lane_get(list, ctx);
-	u64 item;
-	bool found = lane && fetch(lane, &item);
+	struct loot loot;
+	bool found = lane && fetch(lane, &loot);
 
 	/* Pairs with the exchange in __kws_worklist_recruit(): the task is free. */
 	smp_store_release(&list->wanted, true);
@@ -232,7 +235,7 @@ static int recruit_body(struct kws_ctx *ctx, struct kws_task *task)
 	smp_mb();
 	if (!lane)
 		return 0;
-	return (found ? run_fetched(lane, item) : 0) ?: lane_body(ctx, &lane->task);
+	return (found ? run_fetched(lane, loot.item) : 0) ?: lane_body(ctx, &lane->task);
 }
 
 void __kws_worklist_recruit(struct kws_lane *shared)

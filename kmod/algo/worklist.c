@@ -37,7 +37,7 @@ struct kws_worklist *__kws_worklist_create(kws_worklist_fn fn, void *arg,
 					   const struct kws_worklist_attr *attr,
 					   struct lock_class_key *key)
 {
-	unsigned int kind = attr && attr->kind ? attr->kind : KWS_WORKLIST_LIFO;
+	unsigned int kind = attr && attr->kind ? attr->kind : KWS_USUAL_KIND;
 	struct kws_worklist *list;
 
 	if (!fn || kind >= ARRAY_SIZE(protocols))

@@ -50,6 +50,14 @@ struct kws_bag_view {
 	u64 item;
 };
 
+/* A hint for thieves. Most looks find nothing, and those need no barrier. */
+static __always_inline bool kws_bag_looks_empty(const struct kws_bag *bag, bool anchored)
+{
+	if (anchored)
+		return !kws_anchor_size(atomic64_read(&bag->anchor));
+	return (long)(READ_ONCE(bag->tail) - READ_ONCE(bag->head)) <= 0;
+}
+
 /* Every take returns false if the bag is empty. This one serves LIFO and double-ended. */
 static __always_inline bool __kws_take_anchored(struct kws_bag *bag, u64 anchor, u64 *item)
 {
@@ -161,7 +169,7 @@ static __always_inline bool kws_steal_anchored(struct kws_bag *bag, bool oldest,
 	struct kws_bag_view view;
 	bool won;
 
-	if (!kws_anchor_size(atomic64_read(&bag->anchor)))
+	if (kws_bag_looks_empty(bag, true))
 		return false;
 	/* The owner may spin until we have left. */
 	preempt_disable();
@@ -181,9 +189,8 @@ static __always_inline bool kws_steal_indexed(struct kws_bag *bag, bool exact, u
 {
 	struct kws_bag_view view;
 
-	/* Most looks find nothing, and those need no barrier. */
-	if ((long)(READ_ONCE(bag->tail) - READ_ONCE(bag->head)) <= 0 ||
-	    !kws_peek_indexed(bag, exact, &view) || !kws_confirm_indexed(bag, &view))
+	if (kws_bag_looks_empty(bag, false) || !kws_peek_indexed(bag, exact, &view) ||
+	    !kws_confirm_indexed(bag, &view))
 		return false;
 	*item = view.item;
 	return true;
