@@ -13,7 +13,9 @@
  * Of two such events, at least one sees the other and wakes a worker, which is
  * given a claim. Adding to a source that is not empty breaks nothing, so it
  * has no barrier. A deque's last element can be stolen in the very instant of
- * such a push; the tick, armed for that element, then finds the new one.
+ * such a push, which leaves a new element that nobody is told of and that a
+ * recheck may not yet see. So a recheck that finds no work, but a worker in a
+ * task, has the tick look again a whole period later.
  *
  * A worker with a claim may never get its CPU, so whoever relies on a claim also
  * arms the tick, which revokes claims and wakes another station.
@@ -191,10 +193,17 @@ void kws_notify(struct kws_station *station, bool cpu_taken)
 /* @station has become idle, or one of its workers has dropped the last claim. Any context. */
 void kws_recheck(struct kws_station *station, bool cpu_taken)
 {
+	struct kws_pool *pool = station->pool;
+	bool active = false;
+
 	/* WAKE: pairs with kws_notify() and with itself. */
 	smp_mb();
-	if (atomic_read(&station->pool->nr_idle) && kws_work_visible(station->pool))
+	if (!atomic_read(&pool->nr_idle))
+		return;
+	if (kws_work_visible(pool, &active))
 		find_searcher(station, cpu_taken);
+	else if (active)
+		kws_tick_later(pool);
 }
 
 /* Return: false if a spare has waited in vain, and is no longer parked. */

@@ -94,6 +94,7 @@ struct kws_pool {
 	atomic_t nr_idle ____cacheline_aligned_in_smp;	/* A: idle stations */
 	atomic_t searching;			/* A: workers with a claim: see idle.c */
 	int tick_armed;				/* A */
+	int tick_again;				/* A: the tick that is armed may be too soon */
 
 	atomic_t side_jobs ____cacheline_aligned_in_smp;	/* A: in urgent and the rescuers' */
 	unsigned int nr_shelved;		/* shelf_lock+ */
@@ -165,11 +166,12 @@ void kws_station_update(struct kws_station *station);
 void kws_station_serve(struct kws_station *station, bool serving);
 
 /* steal.c */
-bool kws_work_visible(struct kws_pool *pool);
+bool kws_work_visible(struct kws_pool *pool, bool *active);
 
 /* tick.c */
 void kws_tick_init(struct kws_pool *pool);
 void kws_tick_arm(struct kws_pool *pool);
+void kws_tick_later(struct kws_pool *pool);
 
 /* spare.c */
 void kws_spare_work(struct work_struct *work);

@@ -150,8 +150,11 @@ bool kws_hunt(struct kws_ctx *ctx, bool (*steal)(unsigned int slot, void *arg), 
 	return false;
 }
 
-/* Look at every source of work, taking nothing. Any context. */
-bool kws_work_visible(struct kws_pool *pool)
+/*
+ * Look at every source of work, taking nothing. Sets *@active if some worker is in
+ * a task, and so may be adding to its deque. Any context.
+ */
+bool kws_work_visible(struct kws_pool *pool, bool *active)
 {
 	unsigned int count = kws_nr_stations(pool), cursor, i;
 	struct kws_worker *worker;
@@ -161,9 +164,13 @@ bool kws_work_visible(struct kws_pool *pool)
 	for (i = 0; i < count; i++) {
 		if (kws_inbox_busy(&pool->stations[i]->inbox))
 			return true;
-		for (cursor = 0; (worker = kws_next_worker(pool->stations[i], &cursor));)
-			if (kws_deque_size(&worker->ctx.forks) > 0 || kws_has_spawns(worker))
+		for (cursor = 0; (worker = kws_next_worker(pool->stations[i], &cursor));) {
+			if (kws_deque_busy(&worker->ctx.forks) ||
+			    kws_deque_busy(&worker->ctx.spawns) ||
+			    READ_ONCE(worker->overflow.first))
 				return true;
+			*active |= READ_ONCE(worker->busy);
+		}
 	}
 	return false;
 }

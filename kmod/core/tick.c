@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The tick steps in when a wake-up has not helped. It runs only while work
- * waits, and in hard interrupt context, where no real-time task can starve it.
+ * waits or may do, and in hard interrupt context, where no real-time task can starve it.
  */
 #include "compat.h"
 #include "worker.h"
@@ -14,6 +14,14 @@ void kws_tick_arm(struct kws_pool *pool)
 {
 	if (!READ_ONCE(pool->tick_armed) && !xchg(&pool->tick_armed, 1) && !READ_ONCE(pool->dying))
 		hrtimer_start_range_ns(&pool->tick, TICK_NS, TICK_SLACK_NS, HRTIMER_MODE_REL_HARD);
+}
+
+/* Have a tick come at least one period from now. */
+void kws_tick_later(struct kws_pool *pool)
+{
+	/* Pairs with the exchange in tick(): it sees the request, or we see it disarmed. */
+	smp_store_mb(pool->tick_again, 1);
+	kws_tick_arm(pool);
 }
 
 static void revoke_claims(struct kws_station *station)
@@ -29,12 +37,13 @@ static enum hrtimer_restart tick(struct hrtimer *timer)
 {
 	struct kws_pool *pool = container_of(timer, struct kws_pool, tick);
 	unsigned int count = kws_nr_stations(pool), i;
-	bool again;
+	bool again, active = false;
 
 	/* WAKE: pairs with kws_notify() and kws_recheck(), whose callers may have seen us armed. */
 	smp_store_mb(pool->tick_armed, 0);
-	again = kws_rescuers_tick(pool);
-	if (kws_work_visible(pool)) {
+	again = xchg(&pool->tick_again, 0);
+	again |= kws_rescuers_tick(pool);
+	if (kws_work_visible(pool, &active)) {
 		for (i = 0; i < count; i++) {
 			if (!kws_sleep_hook)
 				kws_sleep_poll(pool->stations[i]);

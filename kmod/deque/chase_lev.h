@@ -16,6 +16,15 @@ struct kws_deque_view {
 	void *tag;
 };
 
+/* Unlike kws_deque_size(), never takes a push and a steal during the call for an empty deque. */
+static inline bool kws_deque_busy(const struct kws_deque *deque)
+{
+	/* Pairs with the CAS in kws_deque_take(): bottom is no older than top. */
+	unsigned long top = smp_load_acquire(&deque->top);
+
+	return (long)(READ_ONCE(deque->bottom) - top) > 0;
+}
+
 /* Return: false if the deque looks empty. */
 static inline bool kws_deque_peek(struct kws_deque *deque, struct kws_deque_view *view)
 {
