@@ -65,23 +65,25 @@ static __always_inline bool settle(struct kws_worker *worker, struct kws_job *jo
 }
 
 /*
- * Tell lockdep that those who wait for @job or its queue wait for us. Only while
- * we hold the job, for the maps may be gone afterwards. Nested work needs none
- * of this: lockdep sees the real locks of the thread that waits for it.
+ * Tell the watchdog what we run, and lockdep that those who wait for @job or its
+ * queue wait for us. Only while we hold the job, for both may be gone afterwards.
+ * Nested work needs none of this: it is part of what the thread is known to do.
  */
-static __always_inline void hold_maps(struct kws_job *job, bool from_loop)
+static __always_inline void announce(struct kws_worker *worker, struct kws_job *job, bool from_loop)
 {
 	if (from_loop) {
+		kws_watch(worker, job);
 		lock_map_acquire(&job->epoch->queue->lockdep_map);
 		lock_map_acquire(&job->lockdep_map);
 	}
 }
 
-static __always_inline void release_maps(struct kws_job *job, bool from_loop)
+static __always_inline void retract(struct kws_worker *worker, struct kws_job *job, bool from_loop)
 {
 	if (from_loop) {
 		lock_map_release(&job->lockdep_map);
 		lock_map_release(&job->epoch->queue->lockdep_map);
+		kws_unwatch(worker);
 	}
 }
 
@@ -127,9 +129,9 @@ static __always_inline struct kws_task *run_fork(struct kws_worker *worker,
 
 	enter(worker, work->job, &visit);
 	kws_count(&worker->ctx.tasks);
-	hold_maps(work->job, from_loop);
+	announce(worker, work->job, from_loop);
 	result = __kws_run_checked(&worker->ctx, work->task, work->task->fn);
-	release_maps(work->job, from_loop);
+	retract(worker, work->job, from_loop);
 	/* The forker still holds the job, so this cannot end it. */
 	settle(worker, work->job);
 	leave(worker, &visit);
@@ -152,14 +154,17 @@ static __always_inline struct kws_epoch *execute(struct kws_worker *worker, stru
 		work.kind = KWS_WORK_SPAWN;
 	}
 	enter(worker, work.job, &visit);
-	hold_maps(work.job, from_loop);
+	announce(worker, work.job, from_loop);
 	run_tasks(worker, &work, from_loop);
-	release_maps(work.job, from_loop);
+	retract(worker, work.job, from_loop);
 	if (settle(worker, work.job)) {
 		epoch = work.job->epoch;
 		/* The callback may free the job, and is no body to nest a run in. */
 		worker->ctx.job = NULL;
+		if (work.job->done)
+			kws_watch(worker, work.job);
 		kws_job_finish(work.job);
+		kws_unwatch(worker);
 	}
 	leave(worker, &visit);
 	return epoch;

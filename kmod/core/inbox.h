@@ -20,6 +20,7 @@ struct kws_inbox {
 	raw_spinlock_t out_lock ____cacheline_aligned_in_smp;
 	struct list_head ready;		/* out_lock; taken before any of incoming */
 	unsigned long taken;		/* out_lock */
+	bool late;			/* the watchdog's: it has reported the delay */
 };
 
 /*

@@ -63,6 +63,8 @@ struct kws_station *kws_station_create(struct kws_pool *pool, unsigned int cpu)
 	/* Pairs with the READ_ONCE() in kws_serving_station(). */
 	smp_store_release(&pool->by_cpu[cpu], station);
 	wake_up_process(station->primary->task);
+	/* It may find work without ever having been woken for it. */
+	kws_tick_arm(pool);
 	return station;
 
 err_free:
@@ -146,6 +148,7 @@ static struct kws_pool *alloc_pool(const char *name, const struct kws_pool_attr 
 	raw_spin_lock_init(&pool->shelf_lock);
 	INIT_LIST_HEAD(&pool->shelf);
 	kws_tick_init(pool);
+	kws_watchdog_init(pool);
 
 	pool->stations = kcalloc(pool->capacity, sizeof(*pool->stations), GFP_KERNEL);
 	pool->by_cpu = kcalloc(nr_cpu_ids, sizeof(*pool->by_cpu), GFP_KERNEL);
@@ -174,11 +177,12 @@ static void stop_pool(struct kws_pool *pool)
 	for (i = 0; i < pool->nr_slots; i++)
 		if (pool->slots[i] && pool->slots[i]->role != KWS_GUEST)
 			kws_thread_stop(pool->slots[i]);
-	/* Outlast submitters and cancellers (see job.h), and a tick that missed "dying". */
+	/* Outlast submitters and cancellers (see job.h), and a timer that missed "dying". */
 	synchronize_rcu();
 	for (i = 0; i < pool->nr_stations; i++)
 		irq_work_sync(&pool->stations[i]->relief);
 	hrtimer_cancel(&pool->tick);
+	hrtimer_cancel(&pool->watchdog);
 	cancel_work_sync(&pool->spare_work);
 	cancel_work_sync(&pool->reap_work);
 }

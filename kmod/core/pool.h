@@ -94,6 +94,7 @@ struct kws_pool {
 	atomic_t nr_idle ____cacheline_aligned_in_smp;	/* A: idle stations */
 	atomic_t searching;			/* A: workers with a claim: see idle.c */
 	int tick_armed;				/* A */
+	int watchdog_armed;			/* A */
 	int tick_again;				/* A: the tick that is armed may be too soon */
 
 	atomic_t side_jobs ____cacheline_aligned_in_smp;	/* A: in urgent and the rescuers' */
@@ -105,6 +106,7 @@ struct kws_pool {
 	struct mutex mutex;			/* nests inside cpus_read_lock() */
 	atomic_t nr_queues;			/* A */
 	struct hrtimer tick;			/* A */
+	struct hrtimer watchdog;		/* A */
 	struct work_struct spare_work;		/* A */
 	struct work_struct reap_work;		/* A */
 	struct list_head hotplug;		/* see hotplug.c */
@@ -172,6 +174,10 @@ bool kws_work_visible(struct kws_pool *pool, bool *active);
 void kws_tick_init(struct kws_pool *pool);
 void kws_tick_arm(struct kws_pool *pool);
 void kws_tick_later(struct kws_pool *pool);
+
+/* watchdog.c */
+void kws_watchdog_init(struct kws_pool *pool);
+void kws_watchdog_arm(struct kws_pool *pool);
 
 /* spare.c */
 void kws_spare_work(struct work_struct *work);

@@ -78,11 +78,13 @@ static struct kws_worker *guest_enter(struct kws_queue *queue, const struct kws_
 	kws_set_counted(guest, true);
 	WRITE_ONCE(guest->busy, true);
 	kws_sleep_hook_attach(guest);
+	kws_watchdog_arm(queue->pool);
 	return guest;
 }
 
 static void guest_leave(struct kws_worker *guest)
 {
+	kws_unwatch(guest);
 	kws_sleep_hook_detach(guest);
 	WRITE_ONCE(guest->busy, false);
 	if (kws_set_counted(guest, false))
@@ -141,6 +143,8 @@ int kws_run(struct kws_queue *queue, struct kws_job *job)
 		worker = guest;
 	}
 	started = worker && worker->pool == queue->pool && start_here(queue, job, worker);
+	if (started && guest)
+		kws_watch(guest, job);
 	if (started)
 		kws_execute_root(worker, job);
 	if (guest)

@@ -61,6 +61,7 @@ static __always_inline void post(struct kws_job *job, bool caller_sleeps)
 	bool cpu_taken;
 
 	lockdep_assert_irqs_disabled();
+	job->posted = jiffies;
 	if (!kws_inbox_push(queue->inbox ?: &station->inbox, job))
 		return;
 	cpu_taken = !caller_sleeps && station->cpu == smp_processor_id() && !is_idle_task(current);

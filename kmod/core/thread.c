@@ -108,7 +108,7 @@ int kws_thread_create(struct kws_worker *worker, enum kws_role role, const char 
 	/* This also bars user space from moving it. The thread itself has the last word. */
 	kthread_bind(task, cpu);
 	set_user_nice(task, pool->nice);
-	worker->task = task;
+	WRITE_ONCE(worker->task, task);
 	worker->role = role;
 	worker->retired = false;
 	worker->haunt = NULL;
@@ -120,7 +120,7 @@ void kws_thread_stop(struct kws_worker *worker)
 {
 	if (worker->task)
 		kthread_stop(worker->task);
-	worker->task = NULL;
+	WRITE_ONCE(worker->task, NULL);
 }
 
 static void set_membership(struct kws_worker *worker, bool member)

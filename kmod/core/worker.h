@@ -10,6 +10,7 @@
 
 #include "deque/chase_lev.h"
 #include "pool.h"
+#include "queue.h"
 #include "services.h"
 
 /* What kws's own frames may take between a waiting body and one that it helps with. */
@@ -24,6 +25,15 @@ enum kws_role {
 	KWS_SPARE,
 	KWS_RESCUER,
 	KWS_GUEST,
+};
+
+/* What the watchdog knows of a worker. */
+struct kws_watch {
+	const struct kws_queue *queue;		/* O+: of the outermost job that it is in, or NULL */
+	kws_fn fn;				/* O+: that job's body */
+	unsigned long tasks;			/* the rest is the watchdog's: ctx.tasks, */
+	unsigned int seconds;			/* which has stood still for so long */
+	bool late;
 };
 
 struct kws_worker {
@@ -41,6 +51,7 @@ struct kws_worker {
 	u32 spin_ns;				/* O */
 	struct rnd_state random;		/* O */
 	struct kws_stats stats;			/* O+: but tasks are counted in ctx */
+	struct kws_watch watch;
 	unsigned long *stolen_from;		/* O+: by station */
 #ifdef CONFIG_PREEMPT_NOTIFIERS
 	struct preempt_notifier notifier;	/* O */
@@ -83,6 +94,19 @@ static inline struct kws_worker *kws_worker_of(struct kws_ctx *ctx)
 static inline bool kws_counts_on(const struct kws_worker *worker, unsigned int cpu)
 {
 	return worker->role != KWS_GUEST || cpu == worker->station->cpu;
+}
+
+/* The caller holds @job, and calls kws_unwatch() while its queue still waits for it. */
+static __always_inline void kws_watch(struct kws_worker *worker, const struct kws_job *job)
+{
+	WRITE_ONCE(worker->watch.fn, job->task.fn);
+	/* Pairs with the acquire in check_worker(). */
+	smp_store_release(&worker->watch.queue, job->epoch->queue);
+}
+
+static __always_inline void kws_unwatch(struct kws_worker *worker)
+{
+	WRITE_ONCE(worker->watch.queue, NULL);
 }
 
 static inline void kws_count(unsigned long *counter)

@@ -99,6 +99,7 @@ struct kws_job {
 		struct timerqueue_node timer;
 	};
 	struct kws_queue *pending_queue;	/* P */
+	u32 posted;				/* P: the jiffy in which it reached an inbox */
 	unsigned long place;			/* P: that list, or 0; under its lock */
 	struct kws_epoch *pending_epoch;	/* P */
 	struct kws_epoch *epoch;		/* R */

@@ -16,7 +16,12 @@ switches() { threads status | grep -E '^Pid|ctxt_switches'; }
 hung=/proc/sys/kernel/hung_task_timeout_secs
 check "fork-join runs" kws bench fib --n 15 --engine kws --rounds 1
 check "sleeping jobs run" kws bench sleepy --engine kws --rounds 1
-sleep 2
+# The watchdog goes last, once it has seen the pool idle.
+for _ in $(seq 30); do
+	sleep 1
+	grep -q '\[kws\]' /proc/timer_list || [ "$(cat /sys/kernel/kws/default/spares)" -gt 0 ] || break
+done
+sleep 1
 same "the spares have retired" 0 "$(cat /sys/kernel/kws/default/spares)"
 same "there is a worker for each CPU" "$(nproc)" "$(threads comm | grep -c '^kws/default/')"
 

@@ -1,0 +1,28 @@
+# SPDX-License-Identifier: MIT
+# shellcheck shell=dash
+# The watchdog names each stuck job once, and none that is getting on.
+. cases/tap
+
+limit=/sys/module/kws/parameters/watchdog_seconds
+
+reports() {
+	dmesg | sed -n 's/.*kws: job \([a-z_]*\) \[kws_stuck\]\(.*\) for [0-9]* s$/\1\2/p' | sort
+}
+
+same "it is on by default" 30 "$(cat $limit)"
+echo 2 >$limit
+dmesg -c >/dev/null
+check "jobs get stuck" modprobe kws_stuck
+for _ in $(seq 60); do
+	[ "$(reports | wc -l)" -lt 4 ] || break
+	sleep 1
+done
+sleep 2
+same "each is reported once" 'caller_body of queue "wide" on pool default has run
+guest_body of queue "wide" on pool default has run
+sleeper_body of queue "odd\nname" on pool single has run
+waiter_body of queue "odd\nname" on pool single has waited' "$(reports)"
+check "a stack shows where" sh -c 'dmesg | grep -q "linger.*\[kws_stuck\]"'
+echo 30 >$limit
+check "they end" rmmod kws_stuck
+finish
