@@ -7,5 +7,8 @@ subdir-ccflags-y += $(call kws-probe,PER_CPU_LLC_ID,per_cpu_llc_id,$(srctree)/ar
 subdir-ccflags-y += $(call kws-probe,CLUSTER_MASK,cpu_clustergroup_mask,$(objtree)/Module.symvers)
 subdir-ccflags-y += $(call kws-probe,HRTIMER_SETUP,hrtimer_setup,$(srctree)/include/linux/hrtimer.h)
 
+# The torture test's build: see <kws/chaos.h>.
+subdir-ccflags-$(KWS_CHAOS) += -DKWS_CHAOS
+
 obj-y += kmod/
 obj-$(KWS_TESTS) += kunit/

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/irq_work.h>
 #include <linux/kthread.h>
-#include <linux/timer.h>
 
 #include "rig.h"
 
@@ -145,91 +143,4 @@ void rig_thieves_stop(struct rig_thieves *thieves)
 {
 	while (thieves->count)
 		kthread_stop(thieves->threads[--thieves->count]);
-}
-
-struct errand {
-	struct irq_work work;
-	struct timer_list timer;
-	struct completion done;
-	void (*fn)(void *arg);
-	void *arg;
-};
-
-static void errand_irq(struct irq_work *work)
-{
-	struct errand *errand = container_of(work, struct errand, work);
-
-	errand->fn(errand->arg);
-}
-
-static void errand_timer(struct timer_list *timer)
-{
-	struct errand *errand = container_of(timer, struct errand, timer);
-
-	errand->fn(errand->arg);
-	complete(&errand->done);
-}
-
-void rig_in_hardirq(void (*fn)(void *arg), void *arg)
-{
-	struct errand errand = { .work = IRQ_WORK_INIT_HARD(errand_irq), .fn = fn, .arg = arg };
-
-	irq_work_queue(&errand.work);
-	irq_work_sync(&errand.work);
-}
-
-void rig_in_softirq(void (*fn)(void *arg), void *arg)
-{
-	struct errand errand = { .fn = fn, .arg = arg };
-
-	init_completion(&errand.done);
-	timer_setup_on_stack(&errand.timer, errand_timer, 0);
-	mod_timer(&errand.timer, jiffies);
-	wait_for_completion(&errand.done);
-	timer_delete_sync(&errand.timer);
-	destroy_timer_on_stack(&errand.timer);
-}
-
-struct fib {
-	struct kws_task task;
-	unsigned int n;
-	u64 result;
-};
-
-struct fib_job {
-	struct kws_job job;
-	struct fib root;
-};
-
-static int fib_body(struct kws_ctx *ctx, struct kws_task *task)
-{
-	struct fib *fib = container_of(task, struct fib, task);
-	struct fib a = { .n = fib->n - 1 }, b = { .n = fib->n - 2 };
-	int err;
-
-	fib->result = fib->n;
-	if (fib->n < 2)
-		return 0;
-	kws_fork(ctx, &a.task, fib_body);
-	err = kws_call(ctx, &b.task, fib_body);
-	err = kws_join(ctx, &a.task, fib_body) ?: err;
-	fib->result = a.result + b.result;
-	return err;
-}
-
-static int fib_root(struct kws_ctx *ctx, struct kws_task *task)
-{
-	return fib_body(ctx, &container_of(task, struct fib_job, job.task)->root.task);
-}
-
-int rig_fib(struct kws_queue *queue, unsigned int n, bool help, u64 *result)
-{
-	struct kws_job_attr attr = { .help = help };
-	struct fib_job job = { .root.n = n };
-	int err;
-
-	kws_job_init(&job.job, fib_root, &attr);
-	err = kws_run(queue, &job.job);
-	*result = job.root.result;
-	return err;
 }

@@ -8,6 +8,8 @@
 
 #include <kws.h>
 
+#include "common/context.h"
+
 #if IS_ENABLED(CONFIG_KUNIT)
 #include <kunit/test.h>
 #else
@@ -62,9 +64,6 @@ void rig_pin(unsigned int cpu);
 void rig_thieves_start(struct kunit *test, struct rig_thieves *thieves, void (*steal)(void *arg),
 		       void *arg);
 void rig_thieves_stop(struct rig_thieves *thieves);
-void rig_in_hardirq(void (*fn)(void *arg), void *arg);
-void rig_in_softirq(void (*fn)(void *arg), void *arg);
-int rig_fib(struct kws_queue *queue, unsigned int n, bool help, u64 *result);
 
 static inline void rig_release(struct rig_job *job)
 {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Bodies that sleep: spares and rescuers. */
 #include "core/pool.h"
+#include "common/fib.h"
 #include "rig.h"
 
 struct meeting {

@@ -113,6 +113,7 @@ static struct lane *lane_get(struct kws_worklist *list, struct kws_ctx *ctx)
 static void lane_put(struct lane *lane)
 {
 	atomic_dec(&lane->list->nr_active);
+	kws_racy();
 	/* Pairs with the CAS in try_hold(). */
 	smp_store_release(&lane->held, 0);
 }
@@ -229,6 +230,7 @@ static int recruit_body(struct kws_ctx *ctx, struct kws_task *task)
 	struct loot loot;
 	bool found = lane && fetch(lane, &loot);
 
+	kws_racy();
 	/* Pairs with the exchange in __kws_worklist_recruit(): the task is free. */
 	smp_store_release(&list->wanted, true);
 	/* A push has no partner for this; it only keeps the next search from coming too early. */

@@ -15,6 +15,7 @@ static bool withdraw(struct kws_bucket *bucket, struct kws_job *job)
 	struct kws_epoch *epoch = NULL;
 	struct kws_callback *callback;
 
+	kws_racy();
 	if (atomic_read(&job->state) & KWS_JOB_DEFERRED) {
 		callback = kws_bucket_callback(bucket, job);
 		if (callback)
@@ -39,6 +40,7 @@ static bool withdraw(struct kws_bucket *bucket, struct kws_job *job)
 		WRITE_ONCE(job->error, -ECANCELED);
 	/* Pairs with kws_job_claim(), whose winner may overwrite the pending fields. */
 	atomic_fetch_andnot(KWS_JOB_PENDING, &job->state);
+	kws_racy();
 	kws_bucket_wake(bucket, job);
 	if (epoch)
 		kws_epoch_leave(epoch);

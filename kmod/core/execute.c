@@ -57,8 +57,10 @@ static __always_inline bool settle(struct kws_worker *worker, struct kws_job *jo
 	/* Both pair with the other workers' subtractions: we see all that their tasks did. */
 	if (!runner && atomic_long_read_acquire(&job->live) == worker->ctx.credit)
 		return true;
+	kws_racy();
 	if (!atomic_long_sub_and_test(worker->ctx.credit, &job->live))
 		return false;
+	kws_racy();
 	if (runner && runner != &worker->ctx)
 		rcuwait_wake_up(&kws_worker_of(runner)->wait);
 	return !runner;
@@ -136,6 +138,7 @@ static __always_inline struct kws_task *run_fork(struct kws_worker *worker,
 	settle(worker, work->job);
 	leave(worker, &visit);
 	kws_fork_complete(work->forker, work->task, result);
+	kws_racy();
 	/* The job may be gone now, unless we hold a spawn of it. */
 	return same_job ? NULL : kws_spawn_pop(worker, work->job);
 }
@@ -181,6 +184,7 @@ void kws_execute(struct kws_worker *worker, const struct kws_work *work)
 	epoch = execute(worker, *work, true);
 	WRITE_ONCE(worker->busy, false);
 	if (epoch) {
+		kws_racy();
 		kws_gate_leave(epoch->queue);
 		kws_epoch_leave(epoch);
 	}

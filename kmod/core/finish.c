@@ -87,6 +87,7 @@ bool kws_job_defer(struct kws_job *job)
 	struct kws_callback *callback;
 	bool deferred;
 
+	kws_racy();
 	raw_spin_lock(&bucket->lock);
 	callback = kws_bucket_callback(bucket, job);
 	if (callback)
@@ -108,6 +109,7 @@ static void pass_on(struct kws_job *job, int flags)
 
 	/* Pairs with the acquires in set_while() and admit_next(). */
 	atomic_fetch_andnot(flags | KWS_JOB_DEFERRED, &job->state);
+	kws_racy();
 	if (deferred)
 		kws_gate_resume(queue, job);
 }
@@ -155,6 +157,7 @@ static void finish_with_callback(struct kws_job *job)
 
 	call_back(job, done, error);
 
+	kws_racy();
 	raw_spin_lock_irq(&bucket->lock);
 	hlist_del(&callback.node);
 	if (callback.again)
@@ -199,7 +202,8 @@ int kws_wait(struct kws_job *job)
 	kws_job_might_wait(job);
 	raw_spin_lock_irq(&bucket->lock);
 	hlist_add_head(&waiter.node, &bucket->waiters);
-	while (kws_job_watch(job) || kws_bucket_callback(bucket, job)) {
+	while (kws_job_watch(job) ||
+	       (kws_bucket_callback(bucket, job) && !kws_flawed(EARLY_COMPLETION))) {
 		__set_current_state(TASK_UNINTERRUPTIBLE);
 		raw_spin_unlock_irq(&bucket->lock);
 		schedule();

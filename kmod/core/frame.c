@@ -39,6 +39,7 @@ static int trampoline(struct kws_ctx *ctx, struct kws_task *task)
 			next->parent = frame;
 			atomic_inc(&frame->holds);
 			__kws_spawn(ctx, &frame->task, trampoline);
+			kws_racy();
 			frame = next;
 		}
 		if (need_resched())

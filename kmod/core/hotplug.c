@@ -59,6 +59,7 @@ static void set_online(struct kws_station *station, bool online)
 	/* Pairs with the acquire in kws_worker_place(). */
 	smp_store_release(&pool->placement, pool->placement + 1);
 
+	kws_racy();
 	/* The last station to go offline keeps serving, until another is back. */
 	kws_station_serve(station, online || !pool->nr_online);
 	for (i = 0; online && pool->nr_online == 1 && i < pool->nr_stations; i++)

@@ -135,6 +135,7 @@ static bool wake_station(struct kws_station *station, bool may_order)
 	}
 	raw_spin_unlock_irqrestore(&station->lock, flags);
 
+	kws_racy();
 	if (worker)
 		rcuwait_wake_up(&worker->wait);
 	if (ordered)
@@ -174,6 +175,7 @@ static void find_searcher(struct kws_station *station, bool cpu_taken)
 {
 	struct kws_pool *pool = station->pool;
 
+	kws_racy();
 	if (atomic_read(&pool->searching) <= 0)
 		kws_wake_one(station, cpu_taken);
 	kws_tick_arm(pool);
@@ -182,6 +184,7 @@ static void find_searcher(struct kws_station *station, bool cpu_taken)
 /* A source of work at @station has stopped being empty. Any context. */
 void kws_notify(struct kws_station *station, bool cpu_taken)
 {
+	kws_racy();
 	/* WAKE: pairs with kws_recheck() and the tick. */
 	smp_mb();
 	if (atomic_read(&station->pool->nr_idle))
@@ -196,6 +199,7 @@ void kws_recheck(struct kws_station *station, bool cpu_taken)
 	struct kws_pool *pool = station->pool;
 	bool active = false;
 
+	kws_racy();
 	/* WAKE: pairs with kws_notify() and with itself. */
 	smp_mb();
 	if (!atomic_read(&pool->nr_idle))
@@ -227,6 +231,7 @@ static bool sleep_parked(struct kws_worker *worker)
 	if (woken)
 		return true;
 
+	kws_racy();
 	raw_spin_lock_irq(&station->lock);
 	woken = list_empty(&worker->parked);
 	list_del_init(&worker->parked);
@@ -241,6 +246,7 @@ bool kws_park(struct kws_worker *worker)
 	struct kws_station *station = worker->station;
 
 	kws_search_end(worker);
+	kws_racy();
 	raw_spin_lock_irq(&station->lock);
 	if (worker->role == KWS_PRIMARY || list_empty(&station->primary->parked))
 		list_add(&worker->parked, &station->parked);
@@ -248,6 +254,8 @@ bool kws_park(struct kws_worker *worker)
 		list_add(&worker->parked, &station->primary->parked);
 	kws_count_locked(worker, false);
 	raw_spin_unlock_irq(&station->lock);
-	kws_recheck(station, false);
+	if (!kws_flawed(LOST_WAKEUP))
+		kws_recheck(station, false);
+	kws_racy();
 	return sleep_parked(worker);
 }

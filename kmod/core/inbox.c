@@ -17,6 +17,7 @@ void kws_inbox_refill(struct kws_inbox *inbox)
 {
 	kws_inbox_lock(&inbox->in_lock);
 	list_splice_tail(&inbox->incoming, &inbox->ready);
+	kws_racy();
 	/* Pairs with the smp_rmb() in kws_inbox_busy(). */
 	smp_wmb();
 	INIT_LIST_HEAD(&inbox->incoming);
@@ -50,6 +51,7 @@ unsigned int kws_inbox_move(struct kws_inbox *from, struct kws_inbox *to, unsign
 	list_cut_before(&batch, &from->ready, &job->link);
 	kws_inbox_unlock(&from->out_lock);
 
+	kws_racy();
 	kws_inbox_lock(&to->out_lock);
 	list_for_each_entry(job, &batch, link)
 		kws_job_set_place(job, to, KWS_PLACE_INBOX);

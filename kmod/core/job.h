@@ -29,6 +29,7 @@
 #include <linux/sched.h>
 #include <linux/spinlock.h>
 
+#include <kws/chaos.h>
 #include <kws/job.h>
 
 #define KWS_JOB_PENDING		0x01
@@ -118,6 +119,7 @@ static __always_inline void kws_job_start(struct kws_job *job)
 {
 	kws_job_begin(job, job->pending_epoch, job->pending_scope);
 	kws_debug_job_idle(kws_pending_key(job));
+	kws_racy();
 	/* Pairs with kws_job_claim(), whose winner may overwrite the pending fields. */
 	atomic_add_return(KWS_JOB_RUNNING - KWS_JOB_PENDING, &job->state);
 }
@@ -128,6 +130,7 @@ void kws_job_finish_locking(struct kws_job *job);
 static __always_inline void kws_job_finish(struct kws_job *job)
 {
 	kws_debug_job_idle(kws_running_key(job));
+	kws_racy();
 	/* Pairs with the acquire in set_while(). Any other flag asks for the bucket lock. */
 	if (job->done || atomic_cmpxchg(&job->state, KWS_JOB_RUNNING, 0) != KWS_JOB_RUNNING)
 		kws_job_finish_locking(job);

@@ -59,6 +59,7 @@ void kws_fork_claim(struct kws_worker *thief, struct kws_task *task)
 {
 	if (atomic64_read(&thief->lead) & LEAD_SLOT_MASK)
 		clear_lead(thief);
+	kws_racy();
 	/* CLAIMED: pairs with the acquire in await_thief(). */
 	smp_store_release(&task->state, (unsigned long)thief);
 }
@@ -68,8 +69,10 @@ void kws_fork_complete(struct kws_worker *forker, struct kws_task *task, int res
 	task->result = result;
 	/* DONE: pairs with the acquire in is_over(). The task may be gone after this. */
 	smp_store_release(&task->state, __KWS_DONE);
+	kws_racy();
 	/* UNLINK: pairs with the smp_rmb() in leapfrog(). */
 	clear_lead(forker);
+	kws_racy();
 	rcuwait_wake_up(&forker->wait);
 }
 
@@ -109,6 +112,7 @@ void __kws_forked(struct kws_ctx *ctx, struct kws_task *task, long older)
 			smp_mb(); /* REUSE: pairs with those thieves' CASes. */
 		return;
 	}
+	kws_racy();
 	/* Pairs with the smp_mb() in sleep(): we see the watcher, or it sees our task. */
 	smp_mb();
 	if (!hlist_empty(&worker->watchers))
@@ -125,6 +129,7 @@ static void show_lead(struct kws_worker *worker, const struct wait *wait)
 
 	if (lead & LEAD_SLOT_MASK || is_over(wait))
 		return;
+	kws_racy();
 	/* Success is a full barrier, which pairs with the smp_mb() in sleep(). */
 	if (atomic64_try_cmpxchg(&worker->lead, &lead, shown) && !hlist_empty(&worker->watchers))
 		poke_watchers(worker);
@@ -137,16 +142,19 @@ static bool leapfrog(struct kws_worker *worker, const struct wait *wait, struct 
 	unsigned int hops = 0;
 	s64 leads[MAX_HOPS];
 
+	kws_racy();
 	while (!kws_deque_peek(&victim->ctx.forks, &view)) {
 		/* Pairs with show_lead(), and so passes CLAIMED on to us. */
 		s64 lead = atomic64_read_acquire(&victim->lead);
 
 		if (hops == MAX_HOPS || !(lead & LEAD_SLOT_MASK))
 			return false;
+		kws_racy();
 		via[hops] = victim;
 		leads[hops++] = lead;
 		victim = worker->pool->slots[(lead & LEAD_SLOT_MASK) - 1];
 	}
+	kws_racy();
 	/* The last link first: each one holds only while the one before it does. */
 	for (;;) {
 		/* UNLINK: pairs with the CAS in kws_fork_complete(). */
@@ -156,7 +164,8 @@ static bool leapfrog(struct kws_worker *worker, const struct wait *wait, struct 
 		if (atomic64_read(&via[hops]->lead) != leads[hops])
 			return false;
 	}
-	return !is_over(wait) && kws_steal_fork(worker, victim, &view, work);
+	return (!is_over(wait) || kws_flawed(SKIPPED_RECHECK)) &&
+	       kws_steal_fork(worker, victim, &view, work);
 }
 
 /*
@@ -204,6 +213,7 @@ static bool sleep(struct kws_worker *worker, const struct wait *wait, struct kws
 
 	WRITE_ONCE(worker->poked, false);
 	WRITE_ONCE(worker->busy, false);
+	kws_racy();
 	if (kws_set_counted(worker, false))
 		kws_recheck(worker->station, false);
 	if (thief) {
@@ -215,6 +225,7 @@ static bool sleep(struct kws_worker *worker, const struct wait *wait, struct kws
 		found = find_help(worker, wait, work);
 	}
 	if (!found) {
+		kws_racy();
 		kws_count(&worker->stats.sleeps);
 		rcuwait_wait_event(&worker->wait, has_news(worker, wait), TASK_IDLE);
 	}

@@ -120,6 +120,7 @@ static bool flush(struct kws_queue *queue)
 		if (!runs)
 			continue;
 		any = true;
+		kws_racy();
 		atomic_inc(&queue->flushing);
 		if (!atomic64_add_return(runs, &pair->epochs[closing].balance))
 			atomic_dec(&queue->flushing);

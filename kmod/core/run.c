@@ -34,6 +34,7 @@ static int finish_here(struct kws_job *job)
 	struct kws_epoch *epoch = job->epoch;
 
 	kws_job_finish(job);
+	kws_racy();
 	kws_epoch_leave(epoch);
 	/* It may have been submitted while it ran, and our caller is about to free it. */
 	if (unlikely(atomic_read_acquire(&job->state) & KWS_JOB_BUSY))
@@ -89,6 +90,7 @@ static void guest_leave(struct kws_worker *guest)
 	WRITE_ONCE(guest->busy, false);
 	if (kws_set_counted(guest, false))
 		kws_recheck(guest->station, true);
+	kws_racy();
 	/* Pairs with the CAS in guest_enter(). */
 	smp_store_release(&guest->task, NULL);
 }

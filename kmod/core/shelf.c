@@ -16,6 +16,7 @@ void kws_shelve(struct kws_worker *worker)
 
 	if (!chain.first)
 		return;
+	kws_racy();
 	raw_spin_lock(&pool->shelf_lock);
 	if (!job->shelved.first) {
 		list_add_tail(&job->shelf_link, &pool->shelf);
@@ -60,6 +61,7 @@ bool kws_unshelve(struct kws_worker *worker, struct kws_work *work)
 		task = take_locked(pool, list_first_entry(&pool->shelf, struct kws_job, shelf_link),
 				   &rest);
 	raw_spin_unlock(&pool->shelf_lock);
+	kws_racy();
 	kws_spawn_load(worker, &rest);
 	return kws_spawn_work(task, work);
 }

@@ -48,6 +48,7 @@ static __always_inline int claim(struct kws_queue *queue, struct kws_job *job)
 		return -EALREADY;
 
 	kws_debug_job_busy(kws_pending_key(job));
+	kws_racy();
 	job->pending_queue = queue;
 	job->pending_scope = kws_queue_scope(queue);
 	return 0;
@@ -64,6 +65,7 @@ static __always_inline void post(struct kws_job *job, bool caller_sleeps)
 	job->posted = jiffies;
 	if (!kws_inbox_push(queue->inbox ?: &station->inbox, job))
 		return;
+	kws_racy();
 	cpu_taken = !caller_sleeps && station->cpu == smp_processor_id() && !is_idle_task(current);
 	kws_notify(station, cpu_taken);
 	if (queue->rescuer)
@@ -74,10 +76,12 @@ static __always_inline void post(struct kws_job *job, bool caller_sleeps)
 static __always_inline void release(struct kws_job *job, bool caller_sleeps)
 {
 	job->pending_epoch = kws_epoch_enter(job->pending_queue);
+	kws_racy();
 	/* Pairs with the last write to state in kws_job_finish(): that run is behind us. */
 	if (unlikely(atomic_read_acquire(&job->state) & (KWS_JOB_RUNNING | KWS_JOB_CALLED)) &&
 	    kws_job_defer(job))
 		return;
+	kws_racy();
 	if (unlikely(job->pending_queue->max_active))
 		kws_gate_hold(job, caller_sleeps);
 	else

@@ -41,6 +41,7 @@ static enum hrtimer_restart tick(struct hrtimer *timer)
 
 	/* WAKE: pairs with kws_notify() and kws_recheck(), whose callers may have seen us armed. */
 	smp_store_mb(pool->tick_armed, 0);
+	kws_racy();
 	kws_watchdog_arm(pool);
 	again = xchg(&pool->tick_again, 0);
 	again |= kws_rescuers_tick(pool);

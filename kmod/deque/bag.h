@@ -63,6 +63,7 @@ static __always_inline bool __kws_take_anchored(struct kws_bag *bag, u64 anchor,
 {
 	if (unlikely(!kws_anchor_size(anchor)))
 		return false;
+	kws_racy();
 	anchor--;
 	*item = bag->items[(kws_anchor_head(anchor) + kws_anchor_size(anchor)) & bag->mask];
 	/* PUBLISH: a thief's acquire may read this store, and not the put's. */
@@ -83,6 +84,7 @@ static __always_inline bool __kws_take_fifo(struct kws_bag *bag, unsigned long h
 	if (unlikely(head == bag->tail))
 		return false;
 	*item = bag->items[head & bag->mask];
+	kws_racy();
 	WRITE_ONCE(bag->head, head + 1);
 	/* VACATE: pairs with the CAS in kws_confirm_indexed(). */
 	smp_wmb();
@@ -103,6 +105,7 @@ static __always_inline bool kws_take_exact(struct kws_bag *bag, u64 *item)
 	smp_wmb();
 	/* CLAIM: pairs with the smp_mb() in kws_peek_indexed(). */
 	smp_store_mb(bag->tail, tail);
+	kws_racy();
 	head = READ_ONCE(bag->head);
 	if (unlikely((long)(tail - head) <= 0)) {
 		won = tail == head && cmpxchg(&bag->head, head, head + 1) == head;
@@ -122,6 +125,7 @@ static inline bool kws_peek_anchored(struct kws_bag *bag, bool oldest, struct kw
 
 	if (!size)
 		return false;
+	kws_racy();
 	view->state = anchor;
 	view->item = kws_ring_peek(bag, kws_anchor_head(anchor) + (oldest ? 0 : size - 1));
 	return true;
@@ -136,6 +140,7 @@ static inline bool kws_confirm_anchored(struct kws_bag *bag, bool oldest,
 
 	if (oldest)
 		next = (next & ~head_bits) | ((next + (1ULL << KWS_ANCHOR_BITS)) & head_bits);
+	kws_racy();
 	/* REUSE and VACATE: pairs with __kws_put_anchored() and __kws_take_anchored(). */
 	return atomic64_cmpxchg(&bag->anchor, view->state, next) == view->state;
 }
@@ -150,6 +155,7 @@ static inline bool kws_peek_indexed(struct kws_bag *bag, bool exact, struct kws_
 	/* PUBLISH: pairs with the release in kws_put_indexed(). Head may seem to be past tail. */
 	if ((long)(smp_load_acquire(&bag->tail) - head) <= 0)
 		return false;
+	kws_racy();
 	view->state = head;
 	view->item = kws_ring_peek(bag, head);
 	return true;
@@ -159,6 +165,7 @@ static inline bool kws_confirm_indexed(struct kws_bag *bag, const struct kws_bag
 {
 	unsigned long head = view->state;
 
+	kws_racy();
 	/* REUSE and VACATE: pairs with kws_put_indexed() and __kws_take_fifo(). */
 	return cmpxchg(&bag->head, head, head + 1) == head;
 }

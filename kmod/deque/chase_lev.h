@@ -34,11 +34,13 @@ static inline bool kws_deque_peek(struct kws_deque *deque, struct kws_deque_view
 	if (kws_deque_size(deque) <= 0)
 		return false;
 	view->top = READ_ONCE(deque->top);
+	kws_racy();
 	/* CLAIM: pairs with the smp_store_mb() in kws_deque_pop(). */
 	smp_mb();
 	/* PUBLISH: pairs with the release of bottom in kws_deque_push(). */
 	if ((long)(smp_load_acquire(&deque->bottom) - view->top) <= 0)
 		return false;
+	kws_racy();
 	slot = &deque->slots[view->top & KWS_DEQUE_MASK];
 	view->item = READ_ONCE(slot->item);
 	view->tag = READ_ONCE(slot->tag);
@@ -48,6 +50,7 @@ static inline bool kws_deque_peek(struct kws_deque *deque, struct kws_deque_view
 /* Return: whether the element in @view is now the caller's. */
 static inline bool kws_deque_take(struct kws_deque *deque, const struct kws_deque_view *view)
 {
+	kws_racy();
 	/* REUSE: pairs with the acquire of top in kws_deque_push(). */
 	return cmpxchg(&deque->top, view->top, view->top + 1) == view->top;
 }

@@ -27,6 +27,7 @@ static inline u64 kws_ring_peek(const struct kws_bag *bag, unsigned long index)
 	/* GROW: the addresses below depend on this load; pairs with kws_ring_grow(). */
 	const struct kws_ring *ring = READ_ONCE(bag->ring);
 
+	kws_racy();
 	return READ_ONCE(ring->items[index & ring->mask]);
 }
 
@@ -51,6 +52,7 @@ static inline int kws_ring_grow(struct kws_bag *bag, unsigned long end)
 	}
 	bag->items = ring->items;
 	bag->mask = ring->mask;
+	kws_racy();
 	/* GROW: pairs with kws_ring_peek(). */
 	smp_store_release(&bag->ring, ring);
 	return 0;

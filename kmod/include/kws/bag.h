@@ -11,6 +11,8 @@
 #include <linux/compiler.h>
 #include <linux/types.h>
 
+#include <kws/chaos.h>
+
 /*
  * An anchor is a bag's whole state in one word:
  *
@@ -62,6 +64,7 @@ static __always_inline void __kws_put_anchored(struct kws_bag *bag, u64 anchor, 
 
 	/* REUSE: the address depends on the anchor. */
 	WRITE_ONCE(bag->items[index & bag->mask], item);
+	kws_racy();
 	/* PUBLISH: pairs with the acquire in kws_peek_anchored(). */
 	atomic64_set_release(&bag->anchor, anchor + KWS_ANCHOR_PUT);
 }
@@ -85,6 +88,7 @@ static __always_inline bool kws_put_indexed(struct kws_bag *bag, u64 item)
 	if (unlikely((long)(tail - READ_ONCE(bag->head)) >= (long)bag->mask))
 		return false;
 	WRITE_ONCE(bag->items[tail & bag->mask], item);
+	kws_racy();
 	/* PUBLISH: pairs with the acquire in kws_peek_indexed(). */
 	smp_store_release(&bag->tail, tail + 1);
 	return true;

@@ -29,6 +29,8 @@
 #include <linux/compiler.h>
 #include <linux/types.h>
 
+#include <kws/chaos.h>
+
 #define KWS_DEQUE_SLOTS 256
 /* The deque's own tests shrink it. */
 #ifndef KWS_DEQUE_MASK
@@ -67,8 +69,10 @@ static __always_inline long kws_deque_push(struct kws_deque *deque, void *item, 
 
 	WRITE_ONCE(slot->item, item);
 	WRITE_ONCE(slot->tag, tag);
+	kws_racy();
 	/* PUBLISH: pairs with the acquire of bottom in kws_deque_peek(). */
 	smp_store_release(&deque->bottom, bottom + 1);
+	kws_racy();
 	/* REUSE, for the next push: pairs with the CAS in kws_deque_take(). */
 	return (long)(bottom - smp_load_acquire(&deque->top));
 }
@@ -97,6 +101,7 @@ static __always_inline long kws_deque_pop_begin(struct kws_deque *deque)
 	smp_wmb();
 	/* CLAIM: pairs with the smp_mb() in kws_deque_peek(). */
 	smp_store_mb(deque->bottom, bottom);
+	kws_racy();
 	return (long)(bottom - READ_ONCE(deque->top));
 }
 
@@ -114,7 +119,8 @@ static __always_inline bool kws_deque_pop_end(struct kws_deque *deque, long olde
 
 	if (likely(older > 0))
 		return true;
-	won = !older && cmpxchg(&deque->top, top, top + 1) == top;
+	kws_racy();
+	won = !older && (cmpxchg(&deque->top, top, top + 1) == top || kws_flawed(MISSING_CAS));
 	kws_deque_pop_undo(deque);
 	return won;
 }

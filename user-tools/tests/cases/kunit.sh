@@ -3,19 +3,13 @@
 # Runs the suite named by the argument, or all the usual ones. modprobe succeeds
 # whatever they find, so it is their report in the kernel's log that counts.
 . cases/tap
+. cases/faults
 
 suites=${1:-kws_*}
 module=kws_kunit
 [ "${suites#fault_}" = "$suites" ] || module=kws_faults
 
-# Allocations fail in those threads that a test marks, and in no others.
-for injector in /sys/kernel/debug/failslab /sys/kernel/debug/fail_page_alloc; do
-	[ -d $injector ] || continue
-	for setting in task-filter=1 ignore-gfp-wait=0 verbose=0 times=-1 min-order=0 probability=100; do
-		[ ! -e "$injector/${setting%=*}" ] || echo "${setting#*=}" >"$injector/${setting%=*}"
-	done
-done
-
+arm_fault_injection 100
 dmesg -c >/dev/null
 if [ -d /sys/module/kunit ]; then
 	printf %s "$suites" >/sys/module/kunit/parameters/filter_glob

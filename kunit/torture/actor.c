@@ -1,0 +1,194 @@
+// SPDX-License-Identifier: GPL-2.0
+/* An actor's life: set a scene, which is a queue and perhaps a pool; play some acts; again. */
+#include <linux/delay.h>
+#include <linux/hash.h>
+
+#include "../common/context.h"
+#include "torture.h"
+
+static const struct act {
+	const char *name;
+	void (*play)(struct actor *actor);
+	unsigned int weight;
+} repertoire[] = {
+	{ "jobs", act_jobs, 6 },
+	{ "ping", act_ping, 3 },
+	{ "fib", act_fib, 4 },
+	{ "program", act_program, 8 },
+	{ "frames", act_frames, 2 },
+	{ "for", act_for, 2 },
+	{ "reduce", act_reduce, 1 },
+	{ "loop", act_loop, 2 },
+	{ "sort", act_sort, 1 },
+	{ "stream", act_stream, 2 },
+	{ "worklist", act_worklist, 3 },
+};
+
+/* Shared, so that a join on the default pool notices any actor's program as a stranger. */
+static void *default_awaited;
+
+static void *alloc_awaited(struct kws_queue *queue)
+{
+	return kvcalloc(kws_queue_slots(queue), sizeof(void *), GFP_KERNEL | __GFP_NOWARN);
+}
+
+int torture_actors_init(void)
+{
+	default_awaited = alloc_awaited(NULL);
+	return default_awaited ? 0 : -ENOMEM;
+}
+
+void torture_actors_exit(void)
+{
+	kvfree(default_awaited);
+}
+
+void torture_in_some_context(struct actor *actor, void (*fn)(void *arg), void *arg)
+{
+	u32 dice = roll(actor, 16);
+
+	/* A timer makes us wait for a jiffy, so choose that seldom. */
+	if (!dice)
+		rig_in_softirq(fn, arg);
+	else if (dice < 6)
+		rig_in_hardirq(fn, arg);
+	else
+		fn(arg);
+}
+
+kws_near_t torture_near(struct actor *actor)
+{
+	unsigned int cpu = roll(actor, nr_cpu_ids), dice = roll(actor, 4);
+
+	if (dice > 1 || !cpu_possible(cpu))
+		return 0;
+	return dice ? kws_near_cpu(cpu) : kws_near_node(cpu_to_node(cpu));
+}
+
+/* For bodies: mostly nothing, sometimes work, and now and then sleep. */
+void torture_linger(u32 dice)
+{
+	dice = hash_32(dice, 10);
+	if (dice < 8)
+		usleep_range(50, 100);
+	else if (dice < 128)
+		udelay(dice / 4);
+}
+
+static void begin(struct actor *actor, const char *what)
+{
+	WRITE_ONCE(actor->since, jiffies);
+	/* Pairs with the acquire in watch_actors(). */
+	smp_store_release(&actor->act, what);
+}
+
+/* Return: a number from the script. What follows gets its own stream of them. */
+static u32 cue(struct actor *actor)
+{
+	u32 number = prandom_u32_state(&actor->script);
+
+	actor->mix = __hash_32(actor->mix) + number;
+	prandom_seed_state(&actor->random, number);
+	return number;
+}
+
+/* Return: a pool with a sparse mask, or NULL for the default one. */
+static struct kws_pool *make_pool(struct actor *actor)
+{
+	static const int spares[] = { -1, 0, 1, 3 };
+	struct kws_pool_attr attr = {};
+	char name[KWS_NAME_SIZE];
+	struct kws_pool *pool;
+	cpumask_var_t cpus;
+	unsigned int i;
+
+	if (roll(actor, 2) || !zalloc_cpumask_var(&cpus, GFP_KERNEL | __GFP_NOWARN))
+		return NULL;
+	for (i = 1 + roll(actor, 6); i; i--)
+		cpumask_set_cpu(roll(actor, nr_cpu_ids), cpus);
+	attr.cpus = cpus;
+	attr.policy = roll(actor, KWS_POLICY_RANDOM + 1);
+	attr.nice = (int)roll(actor, 5) - 2;
+	attr.max_spares = spares[roll(actor, ARRAY_SIZE(spares))];
+	snprintf(name, sizeof(name), "torture%u", actor->number);
+	pool = kws_pool_create(name, &attr);
+	free_cpumask_var(cpus);
+	if (!IS_ERR(pool))
+		return pool;
+	/* Its CPUs may all be offline. */
+	torture_check(PTR_ERR(pool) == -EINVAL || torture_starved(PTR_ERR(pool)));
+	return NULL;
+}
+
+static bool set_scene(struct actor *actor)
+{
+	struct kws_queue_attr *attr = &actor->attr;
+
+	*attr = (struct kws_queue_attr) { .pool = make_pool(actor) };
+	attr->flags |= roll(actor, 5) ? 0 : KWS_QUEUE_HIGHPRI;
+	attr->flags |= roll(actor, 5) ? 0 : KWS_QUEUE_FREEZABLE;
+	attr->flags |= roll(actor, 5) ? 0 : KWS_QUEUE_RECLAIM;
+	attr->max_active = roll(actor, 4) ? 0 : 1 + roll(actor, 3);
+	attr->bound = roll(actor, 4) ? 0 : 1 + roll(actor, 16);
+	attr->near = torture_near(actor);
+	actor->queue = kws_queue_create("torture", attr);
+	actor->awaited = NULL;
+	if (IS_ERR(actor->queue)) {
+		torture_check(torture_starved(PTR_ERR(actor->queue)));
+		return false;
+	}
+	actor->awaited = attr->pool ? alloc_awaited(actor->queue) : default_awaited;
+	return actor->awaited;
+}
+
+static void strike_scene(struct actor *actor)
+{
+	struct kws_stats stats;
+
+	kws_queue_destroy(actor->queue);
+	kws_pool_stats(actor->attr.pool, &stats);
+	kws_pool_destroy(actor->attr.pool);
+	if (actor->awaited != default_awaited)
+		kvfree(actor->awaited);
+}
+
+static const struct act *choose_act(u32 number)
+{
+	const struct act *act;
+	unsigned int total = 0;
+
+	for (act = repertoire; act < repertoire + ARRAY_SIZE(repertoire); act++)
+		total += act->weight;
+	for (act = repertoire, number %= total; number >= act->weight; act++)
+		number -= act->weight;
+	return act;
+}
+
+int torture_actor_main(void *data)
+{
+	struct actor *actor = data;
+
+	while (torture_may_act(actor)) {
+		unsigned int length = 1 + cue(actor) % 64;
+		bool ready;
+
+		begin(actor, "setting a scene");
+		ready = set_scene(actor);
+		/* A scene that failed uses up its part of the script all the same. */
+		for (; length && torture_may_act(actor); length--, actor->acts++) {
+			const struct act *act = choose_act(cue(actor));
+
+			begin(actor, act->name);
+			if (ready)
+				act->play(actor);
+			/* Let the workers fall asleep now and then. */
+			if (!roll(actor, 8))
+				usleep_range(100, 2000);
+			cond_resched();
+		}
+		begin(actor, "striking a scene");
+		strike_scene(actor);
+	}
+	begin(actor, NULL);
+	return 0;
+}

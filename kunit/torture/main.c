@@ -1,0 +1,189 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Starts the torture test's threads, watches for stalls, and gives the verdict. */
+#define pr_fmt(fmt) "kws-torture: " fmt
+
+#include <linux/delay.h>
+#include <linux/kthread.h>
+#include <linux/module.h>
+#include <linux/random.h>
+#include <linux/sched/debug.h>
+
+#include "torture.h"
+
+#define MAX_ACTORS 64
+
+static unsigned int seed, seconds = 10, acts, actors = 4, stall_seconds = 60;
+static bool hotplug = true, hogs = true;
+bool torture_faults;
+module_param(seed, uint, 0444);
+MODULE_PARM_DESC(seed, "Chooses the mix; 0 for a random one");
+module_param(seconds, uint, 0444);
+MODULE_PARM_DESC(seconds, "How long to run");
+module_param(acts, uint, 0444);
+MODULE_PARM_DESC(acts, "If not 0, end sooner: when each actor has played so many acts");
+module_param(actors, uint, 0444);
+MODULE_PARM_DESC(actors, "Threads that call kws, from 1 to 64");
+module_param(stall_seconds, uint, 0444);
+MODULE_PARM_DESC(stall_seconds, "An act that takes this long has lost a task or a wake-up");
+module_param(hotplug, bool, 0444);
+MODULE_PARM_DESC(hotplug, "Take CPUs offline and bring them back");
+module_param(hogs, bool, 0444);
+MODULE_PARM_DESC(hogs, "Hog CPUs with a FIFO task");
+module_param_named(faults, torture_faults, bool, 0444);
+MODULE_PARM_DESC(faults, "Mark threads for failslab, whose task filter must be on");
+
+static struct actor cast[MAX_ACTORS];
+static struct task_struct *director, *disturbers[3];
+static bool over;		/* only ever set */
+static atomic_t judged;		/* whoever sets it gives the verdict */
+
+bool torture_over(void)
+{
+	return READ_ONCE(over);
+}
+
+/* Only while the actors are at work. */
+bool torture_failed(void)
+{
+	return atomic_read(&judged);
+}
+
+bool torture_may_act(const struct actor *actor)
+{
+	return !torture_over() && (!acts || actor->acts < acts);
+}
+
+/* Any context. The first failure is the verdict, and is given at once: the next may be fatal. */
+void torture_fail(const char *format, ...)
+{
+	struct va_format reason = { .fmt = format };
+	va_list args;
+
+	WRITE_ONCE(over, true);
+	if (atomic_xchg(&judged, 1))
+		return;
+	va_start(args, format);
+	reason.va = &args;
+	pr_err("FAILURE seed=%u: %pV\n", seed, &reason);
+	va_end(args);
+}
+
+/* Return: whether any actor is still at work. */
+static bool watch_actors(void)
+{
+	bool any = false;
+	unsigned int i;
+
+	for (i = 0; i < actors; i++) {
+		/* Pairs with the release in begin(). */
+		const char *act = smp_load_acquire(&cast[i].act);
+
+		any |= !!act;
+		if (act && !torture_failed() &&
+		    time_after(jiffies, READ_ONCE(cast[i].since) + stall_seconds * HZ)) {
+			sched_show_task(cast[i].thread);
+			torture_fail("stall: actor %u is stuck in %s", i, act);
+		}
+	}
+	return any;
+}
+
+static struct task_struct *start(int (*fn)(void *data), void *data, const char *name)
+{
+	struct task_struct *thread = kthread_create(fn, data, "torture-%s", name);
+
+	if (IS_ERR(thread)) {
+		torture_fail("no thread for the %s: error %ld", name, PTR_ERR(thread));
+		return NULL;
+	}
+	/* So that it may end by itself, before we stop it. */
+	get_task_struct(thread);
+	wake_up_process(thread);
+	return thread;
+}
+
+static void stop(struct task_struct *thread)
+{
+	if (!thread)
+		return;
+	kthread_stop(thread);
+	put_task_struct(thread);
+}
+
+static void start_cast(void)
+{
+	void *disturbers_seed = (void *)(unsigned long)seed;
+	unsigned int i;
+
+	for (i = 0; i < actors; i++) {
+		cast[i].number = i;
+		cast[i].since = jiffies;
+		cast[i].act = "its start";
+		prandom_seed_state(&cast[i].script, (u64)seed * MAX_ACTORS + i);
+		cast[i].thread = start(torture_actor_main, &cast[i], "actor");
+		if (!cast[i].thread)
+			cast[i].act = NULL;
+	}
+	if (hotplug && num_online_cpus() > 1)
+		disturbers[0] = start(torture_hotplug_main, disturbers_seed, "hotplug");
+	if (hogs)
+		disturbers[1] = start(torture_hog_main, disturbers_seed, "hog");
+	if (torture_faults)
+		disturbers[2] = start(torture_starver_main, disturbers_seed, "starver");
+}
+
+static int director_main(void *unused)
+{
+	unsigned long begun = jiffies, played = 0;
+	unsigned int i;
+	u64 tasks = 0;
+	u32 mix = 0;
+
+	start_cast();
+	while (watch_actors()) {
+		if ((jiffies - begun) / HZ >= seconds || kthread_should_stop())
+			WRITE_ONCE(over, true);
+		schedule_timeout_idle(HZ / 10);
+	}
+	WRITE_ONCE(over, true);
+	for (i = 0; i < ARRAY_SIZE(disturbers); i++)
+		stop(disturbers[i]);
+	for (i = 0; i < actors; i++) {
+		stop(cast[i].thread);
+		played += cast[i].acts;
+		tasks += cast[i].tasks;
+		mix ^= cast[i].mix;
+	}
+	if (!atomic_xchg(&judged, 1))
+		pr_info("SUCCESS seed=%u mix=%08x seconds=%lu acts=%lu tasks=%llu hotplugs=%u hogs=%u\n",
+			seed, mix, (jiffies - begun) / HZ, played, tasks, torture_hotplugs,
+			torture_hogs);
+	return 0;
+}
+
+static int __init torture_init(void)
+{
+	int err;
+
+	if (!actors || actors > MAX_ACTORS || !stall_seconds ||
+	    (torture_faults && !IS_ENABLED(CONFIG_FAULT_INJECTION)))
+		return -EINVAL;
+	seed = seed ?: get_random_u32() ?: 1;
+	err = torture_actors_init();
+	if (err)
+		return err;
+	pr_info("start seed=%u\n", seed);
+	director = start(director_main, NULL, "director");
+	return 0;
+}
+
+static void __exit torture_exit(void)
+{
+	stop(director);
+	torture_actors_exit();
+}
+
+module_init(torture_init);
+module_exit(torture_exit);
+MODULE_DESCRIPTION("Torture test for kws");
+MODULE_LICENSE("GPL");
