@@ -51,11 +51,14 @@ fetch_packages() (
 	rm -r "$dir/debs"
 )
 
+# private_apt PROGRAM ARG...: for the architecture in apt_arch, or else the host's.
 private_apt() {
-	local program=$1
+	local program=$1 state=$cache/apt${apt_arch:+-$apt_arch}
 	shift
-	mkdir -p "$cache/apt/lists/partial"
-	"$program" -o "Dir::State::Lists=$cache/apt/lists" -o "Dir::Cache=$cache/apt" \
+	mkdir -p "$state/lists/partial"
+	[ -z "${apt_arch:-}" ] || set -- -o "APT::Architecture=$apt_arch" \
+		-o "APT::Architectures=$apt_arch" -o Dir::State::status=/dev/null "$@"
+	"$program" -o "Dir::State::Lists=$state/lists" -o "Dir::Cache=$state" \
 		-o "APT::Sandbox::User=$(id -un)" "$@"
 }
 

@@ -51,27 +51,27 @@ unpacked_modules() (
 	echo "$dir"
 )
 
-# image_modules ROOT KERNEL BUILD: the kernel's modules and ours, findable by modprobe.
+# image_modules ROOT KERNEL BUILD OBJCOPY: the kernel's modules and ours, findable by modprobe.
 image_modules() {
-	local root=$1 kernel=$2 build=$3 release dir module
+	local root=$1 kernel=$2 build=$3 objcopy=$4 release dir module
 	release=$(sed -n 's/.*UTS_RELEASE "\(.*\)"/\1/p' "$kernel/build/include/generated/utsrelease.h")
 	dir=$root/lib/modules/$release
 	mkdir -p "$dir"
 	cp -r "$(unpacked_modules "$kernel")" "$dir/kernel"
 	while read -r module; do
 		module=${module%.*}.ko
-		objcopy --strip-debug "$(cd "$build" && realpath "$module")" "$dir/${module##*/}"
+		"$objcopy" --strip-debug "$(cd "$build" && realpath "$module")" "$dir/${module##*/}"
 	done <"$build/modules.order"
 	touch "$dir"/modules.{order,builtin,builtin.modinfo}
 	depmod -b "$root" "$release"
 }
 
-# image_base ROOT
+# image_base ROOT BUSYBOX
 image_base() {
 	mkdir -p "$1"/{dev,disk,etc,proc,run,sys,tmp,work}
 	chmod 755 "$1"
 	chmod 1777 "$1/work"
-	image_program "$1" "$(command -v busybox)" /bin
+	image_program "$1" "$2" /bin
 	install "$top/scripts/guest/init" "$1/init"
 	printf '%s\n' root:x:0:0::/work:/bin/sh nobody:x:65534:65534::/tmp:/bin/sh >"$1/etc/passwd"
 	printf '%s\n' root:x:0: nogroup:x:65534: >"$1/etc/group"
