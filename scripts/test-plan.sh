@@ -3,7 +3,8 @@
 # Sourced by scripts/test: which cases run in which guests.
 
 # Cases that need a guest of a special shape, or a special place in the order.
-special=' fallback isolated kunit leaks load locality '
+special=' fallback gcov-dump isolated kunit late-cpus leaks load locality '
+special+='torture torture-flaw torture-replay '
 
 usual_cases() {
 	local file name
@@ -20,9 +21,10 @@ plan_usual() {
 	guest --kernel stock "${usual[@]}" load
 	guest --kernel 6.1 "${usual[@]}" load:20
 	guest --kernel debug "${usual[@]}" load leaks
-	guest --kernel debug kunit fallback kunit:kws_spare leaks
+	guest --kernel debug kunit fallback kunit:kws_spare torture leaks
 	guest --kernel stock --cpus 3 kunit fallback kunit:kws_spare kunit:kws_program
 	guest --kernel 6.1 --cpus 3 --append preempt=none kunit
+	guest --kernel stock --build chaos torture-replay torture:15
 	guest --kernel stock --cpus 16 --nodes 2 cli-topo locality kunit:kws_spawn
 	guest --kernel stock --cpus 4 --append 'isolcpus=1 nohz_full=3' isolated
 
@@ -41,12 +43,25 @@ plan_usual() {
 }
 
 plan_slow() {
-	local usual
+	local usual flaw
 	mapfile -t usual < <(usual_cases)
 
-	guest --kernel stock --cpus 1 kunit
-	guest --kernel stock --cpus 8 --append preempt=full kunit
+	guest --kernel stock fallback "${usual[@]}" torture:30
+	guest --kernel rt "${usual[@]}" kunit torture:60
+	guest --kernel arm64 --cpus 3 samples watchdog kunit torture:60
+	guest --kernel kcsan kunit torture:60
 	guest --kernel debug --cpus 8 --nodes 2 kunit leaks
+	guest --kernel debug --cpus 3 --build chaos torture:60
+	guest --kernel 6.1 --append preempt=none torture:30
+	guest --kernel stock --cpus 1 kunit torture:20
+	guest --kernel stock --cpus 8 --append preempt=full kunit torture:30
+	guest --kernel stock --cpus 4 --nodes 2 --lopsided kunit torture:30
+	guest --kernel stock --cpus 4 --append maxcpus=1 late-cpus torture:20
+	guest --kernel stock --cpus 4 --append 'isolcpus=1 nohz_full=3' torture:20
 	guest --kernel stock --cpus 64 --nodes 4 cli-topo kunit:kws_join
-	guest --kernel stock fallback "${usual[@]}"
+	on_host "the modules build for 32 bits" "$top/scripts/lint" 32_bits
+
+	for flaw in skipped-recheck missing-cas lost-wakeup early-completion; do
+		must_fail --build chaos torture-flaw:$flaw 300 'kws-torture: FAILURE'
+	done
 }
