@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Bodies that sleep: spares and rescuers. */
-#include "core/pool.h"
 #include "common/fib.h"
+#include "core/worker.h"
 #include "rig.h"
 
 struct meeting {
@@ -88,6 +88,25 @@ static void thieves_rest_while_the_only_task_sleeps(struct kunit *test)
 	KUNIT_EXPECT_FALSE(test, READ_ONCE(attr.pool->tick_armed));
 }
 
+static void a_trickle_lets_workers_sleep(struct kunit *test)
+{
+	struct rig_job *job = rig_jobs(test, 1);
+	struct kws_queue_attr attr = { .pool = rig_pool(test, 1, -1) };
+	struct kws_worker *worker = attr.pool->stations[0]->primary;
+	struct kws_queue *queue = rig_queue(test, &attr);
+	int round;
+
+	for (round = 0; round < 10; round++) {
+		KUNIT_ASSERT_TRUE(test, rig_sleep_until(atomic_read(&attr.pool->nr_idle)));
+		usleep_range(1000, 2000);
+		/* As after a flood. */
+		if (!round)
+			WRITE_ONCE(worker->spin_ns, 128 * NSEC_PER_USEC);
+		KUNIT_ASSERT_EQ(test, rig_on_worker(queue, &job->job), 0);
+	}
+	KUNIT_EXPECT_LE(test, READ_ONCE(worker->spin_ns), 2 * NSEC_PER_USEC);
+}
+
 static int noio_chunk(struct kws_ctx *ctx, u64 begin, u64 end, void *arg)
 {
 	atomic_add(end - begin, arg);
@@ -141,6 +160,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(sleepers_do_not_block_the_job_that_wakes_them),
 	KUNIT_CASE(spares_are_capped_and_retire),
 	KUNIT_CASE(thieves_rest_while_the_only_task_sleeps),
+	KUNIT_CASE(a_trickle_lets_workers_sleep),
 	KUNIT_CASE(a_reclaim_queue_needs_no_spare),
 	KUNIT_CASE(an_ordered_spare_does_not_shut_the_worker_out),
 	{}

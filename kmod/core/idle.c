@@ -14,8 +14,8 @@
  * given a claim. Adding to a source that is not empty breaks nothing, so it
  * has no barrier. A deque's last element can be stolen in the very instant of
  * such a push, which leaves a new element that nobody is told of and that a
- * recheck may not yet see. So a recheck that finds no work, but a worker in a
- * task, has the tick look again a whole period later.
+ * recheck may not yet see. So a recheck that finds no work, but a worker running
+ * a task, has the tick look again a whole period later.
  *
  * A worker with a claim may never get its CPU, so whoever relies on a claim also
  * arms the tick, which revokes claims and wakes another station.

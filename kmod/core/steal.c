@@ -150,9 +150,19 @@ bool kws_hunt(struct kws_ctx *ctx, bool (*steal)(unsigned int slot, void *arg), 
 	return false;
 }
 
+/* Guests and rescuers can run without being counted. */
+static bool may_be_pushing(const struct kws_worker *worker)
+{
+	enum kws_role role = READ_ONCE(worker->role);
+
+	/* Pairs with the barrier in schedule(): we see all that it pushed before it slept. */
+	return (smp_load_acquire(&worker->counted) || role == KWS_GUEST || role == KWS_RESCUER) &&
+	       READ_ONCE(worker->busy);
+}
+
 /*
- * Look at every source of work, taking nothing. Sets *@active if some worker is in
- * a task, and so may be adding to its deque. Any context.
+ * Look at every source of work, taking nothing. Sets *@active if some worker is
+ * running a task, and so may be adding to its deque. Any context.
  */
 bool kws_work_visible(struct kws_pool *pool, bool *active)
 {
@@ -165,11 +175,11 @@ bool kws_work_visible(struct kws_pool *pool, bool *active)
 		if (kws_inbox_busy(&pool->stations[i]->inbox))
 			return true;
 		for (cursor = 0; (worker = kws_next_worker(pool->stations[i], &cursor));) {
+			*active |= may_be_pushing(worker);
 			if (kws_deque_busy(&worker->ctx.forks) ||
 			    kws_deque_busy(&worker->ctx.spawns) ||
 			    READ_ONCE(worker->overflow.first))
 				return true;
-			*active |= READ_ONCE(worker->busy);
 		}
 	}
 	return false;

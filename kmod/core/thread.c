@@ -109,7 +109,7 @@ int kws_thread_create(struct kws_worker *worker, enum kws_role role, const char 
 	kthread_bind(task, cpu);
 	set_user_nice(task, pool->nice);
 	WRITE_ONCE(worker->task, task);
-	worker->role = role;
+	WRITE_ONCE(worker->role, role);
 	worker->retired = false;
 	worker->haunt = NULL;
 	worker->placement = pool->placement - 1;
@@ -171,5 +171,5 @@ void kws_extra_destroy(struct kws_worker *worker)
 	WARN_ON_ONCE(kws_has_spawns(worker));
 	set_membership(worker, false);
 	kws_stats_retire(worker);
-	worker->role = KWS_VACANT;
+	WRITE_ONCE(worker->role, KWS_VACANT);
 }

@@ -41,7 +41,7 @@ struct kws_worker {
 
 	struct kws_pool *pool;			/* I */
 	struct kws_station *station;		/* M+: changes only while vacant */
-	enum kws_role role;			/* M: changes only while vacant */
+	enum kws_role role;			/* M+: changes only while vacant */
 	struct task_struct *task;		/* M; for a guest, taken by CAS */
 	long slack;				/* O: stack that helping may still use */
 	bool busy;				/* O+: sleeping now would idle the CPU */
