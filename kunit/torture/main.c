@@ -7,6 +7,7 @@
 #include <linux/module.h>
 #include <linux/random.h>
 #include <linux/sched/debug.h>
+#include <linux/sched/task.h>
 
 #include "torture.h"
 
