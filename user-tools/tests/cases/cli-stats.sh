@@ -59,7 +59,8 @@ kws info --json >info.json
 same "info: modules" "kws kws_dev kws_ops kws_bench" "$(jq -r '.modules | join(" ")' info.json)"
 same "info: pools" "$(ls /sys/kernel/kws)" "$(jq -r '.pools[].name' info.json | sort)"
 same "info: workers" "$(nproc)" "$(jq .device.workers info.json)"
-same "info: operations" "crc32c:4 fsverity:64 nop:0 sha256:32 xxh64:8" \
+same "info: operations" "crc32c:4 fsverity:64 lz4-compress:4227072 lz4-decompress:4194304 \
+nop:0 sha256:32 xxh64:8 zstd-compress:4227072 zstd-decompress:4194304" \
 	"$(jq -r '[.device.operations[] | "\(.name):\(.max_output)"] | sort | join(" ")' info.json)"
 same "info: the text lists them too" \
 	"operations: $(jq -r '[.device.operations[].name] | join(" ")' info.json)" \
