@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 KDIR ?= /lib/modules/$(shell uname -r)/build
 
-.PHONY: all modules tools demo test test-all coverage lint bench clean help
+.PHONY: all modules tools demo test test-all coverage lint bench bench-verity clean help
 
 all: modules tools ## build the modules for KDIR, and the tools, into build/
 
@@ -28,6 +28,9 @@ lint: ## run the linters and type checkers
 
 bench: ## run the benchmarks in a guest; ARGS go to "kws bench"
 	@scripts/vm --timeout 3600 -- kws bench $(ARGS)
+
+bench-verity: ## compare kws-verity with dm-verity in a guest; ARGS go to scripts/bench-verity
+	@scripts/bench-verity $(ARGS)
 
 clean: ## remove build/; the guest kernels stay in the cache
 	rm -rf build

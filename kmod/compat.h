@@ -10,6 +10,12 @@
 #error "the stack guard needs a stack that grows down"
 #endif
 
+#ifdef KWS_HAVE_BLK_MODE
+#define KWS_BLK_OPEN_WRITE BLK_OPEN_WRITE
+#else
+#define KWS_BLK_OPEN_WRITE FMODE_WRITE
+#endif
+
 static inline void kws_hrtimer_setup(struct hrtimer *timer,
 				     enum hrtimer_restart (*fn)(struct hrtimer *),
 				     enum hrtimer_mode mode)

@@ -4,7 +4,7 @@
 
 # Cases that need a guest of a special shape, or a special place in the order.
 special=' fallback gcov-dump isolated kunit late-cpus leaks load locality '
-special+='torture torture-flaw torture-replay '
+special+='dm-fatal torture torture-flaw torture-replay '
 
 usual_cases() {
 	local file name
@@ -59,6 +59,10 @@ plan_slow() {
 	guest --kernel stock --cpus 4 --append maxcpus=1 late-cpus torture:20
 	guest --kernel stock --cpus 4 --append 'isolcpus=1 nohz_full=3' torture:20
 	guest --kernel stock --cpus 64 --nodes 4 cli-topo kunit:kws_join
+	guest --kernel stock --cpus 4 dm-formats:all dm-stress:10
+	guest --kernel debug dm-formats:more dm-corrupt:all dm-table:all dm-stress:3 leaks
+	must_fail dm-fatal:panic 300 'alive after good reads' 'not syncing: dm-verity device corrupted'
+	must_fail dm-fatal:restart 300 'alive after good reads' "system with command 'dm-verity device"
 	on_host "the modules build for 32 bits" "$top/scripts/lint" 32_bits
 
 	for flaw in skipped-recheck missing-cas lost-wakeup early-completion; do

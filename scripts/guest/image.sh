@@ -5,7 +5,7 @@
 # Kernel modules that guests need, where they are not built in.
 guest_modules=(virtio_pci virtio_console virtio_blk ext4 crc32c_generic crc32c-intel
 	sha1_generic sha256_generic sha512_generic lz4_compress lz4_decompress zstd_compress
-	fuse overlay xfs loop dm-mod dm-bufio dm-verity dm-delay)
+	fuse overlay xfs loop dm-mod dm-bufio dm-verity dm-delay brd sha3_generic)
 
 # image_libraries ROOT PATH: copy what the programs at or under PATH link to.
 image_libraries() {
