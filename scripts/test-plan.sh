@@ -14,6 +14,11 @@ usual_cases() {
 	done
 }
 
+# fuzz SECONDS: run each libFuzzer target for that long.
+fuzz() {
+	"$top/scripts/setup" fuzz && make -s -C "$top/user-tools" -j"$(nproc)" fuzz FUZZ_SECONDS="$1"
+}
+
 plan_usual() {
 	local usual kernel
 	mapfile -t usual < <(usual_cases)
@@ -32,6 +37,8 @@ plan_usual() {
 		on_host "idempotent owners have no fence on $kernel" "$top/scripts/owner-paths" \
 			"$top/build/$(cat "$("$top/scripts/kernel" $kernel)/id")"
 	done
+	on_host "libkws installs, and the manual's examples build" "$top/user-tools/tests/installed"
+	on_host "the CLI's parsers stand brief fuzzing" fuzz 3
 
 	must_fail kunit:fault_expectation 300 'FAIL kunit:fault_expectation: .*failed_expectation'
 	must_fail kunit:fault_warning 300 'vm: the kernel warned'
@@ -59,6 +66,8 @@ plan_slow() {
 	guest --kernel stock --cpus 4 --append maxcpus=1 late-cpus torture:20
 	guest --kernel stock --cpus 4 --append 'isolcpus=1 nohz_full=3' torture:20
 	guest --kernel stock --cpus 64 --nodes 4 cli-topo kunit:kws_join
+	guest --kernel stock cli-scale:100000
+	on_host "the CLI's parsers stand longer fuzzing" fuzz 60
 	on_host "the modules build for 32 bits" "$top/scripts/lint" 32_bits
 
 	for flaw in skipped-recheck missing-cas lost-wakeup early-completion; do

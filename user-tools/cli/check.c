@@ -109,6 +109,8 @@ static bool take_line(struct checker *checker, const struct lines *lines, char *
 	struct list_entry entry;
 	const char *error = list_parse(line, &entry);
 
+	if (!error && *line != '\\')
+		name_trim(entry.name);
 	if (!error && options->only && options->only != entry.hash)
 		error = "the digest is not of the algorithm given with -a";
 	if (!error && lines->file == stdin && !strcmp(entry.name, "-"))

@@ -126,6 +126,8 @@ void put_name(const char *name);
 void put_hex(const uint8_t *bytes, size_t count);
 /* Reads @count bytes from the start of @text. False if it has too few hex digits. */
 bool parse_hex(const char *text, uint8_t *bytes, size_t count);
+/* Undoes put_printable() in place, and escapes of quotes and backslashes. False at any other. */
+bool unescape(char *text);
 
 /* json.c: json-c, ending the program when memory runs out. */
 

@@ -41,16 +41,27 @@ int device_open(struct kws_info *info)
 	return dev;
 }
 
+char *device_op_error(const char *name, int error)
+{
+	if (error == ENOENT && !module_loaded("kws_ops"))
+		return format_text("the kws_ops module is not loaded: %s",
+				   "run 'modprobe kws_ops' as root");
+	if (error == ENOENT)
+		return format_text("the operation '%s' is not on offer: %s", name,
+				   "'kws info' lists those that are");
+	return format_text("cannot use the operation '%s': %s", name, device_error(error));
+}
+
 bool device_find_op(int dev, const char *name, struct kws_op_info *op)
 {
 	int err = kws_find_op(dev, name, op);
 
-	if (err == -ENOENT && !module_loaded("kws_ops"))
-		report_not_loaded("kws_ops");
-	else if (err == -ENOENT)
-		report("the operation '%s' is not on offer: 'kws info' lists those that are", name);
-	else if (err)
-		report("cannot use the operation '%s': %s", name, strerror(-err));
+	if (err) {
+		char *message = device_op_error(name, -err);
+
+		report("%s", message);
+		free(message);
+	}
 	return !err;
 }
 
@@ -59,9 +70,11 @@ const char *device_error(int error)
 {
 	switch (error) {
 	case ENOENT:
-		return "the operation has been unloaded: run 'modprobe kws_ops' as root";
+		return "the operation has been unloaded: load its module again";
 	case ENOPKG:
-		return "the kernel lacks this hash algorithm: load its crypto module";
+		return "the kernel lacks this algorithm: load its crypto module";
+	case EPERM:
+		return "not permitted: the administrator may have restricted the operations";
 	case EAGAIN:
 		return "this user has too much open on the device: see 'kws info', and try again";
 	default:

@@ -77,40 +77,6 @@ void list_print_verdict(const char *name, const char *verdict)
 	printf(": %s\n", verdict);
 }
 
-/* Undoes put_escaped(), in place. */
-static bool unescape(char *name)
-{
-	char *out = name;
-
-	for (; *name; name++, out++) {
-		*out = *name;
-		if (*name != '\\')
-			continue;
-		switch (*++name) {
-		case '\\':
-			break;
-		case 'n':
-			*out = '\n';
-			break;
-		case 'r':
-			*out = '\r';
-			break;
-		case 't':
-			*out = '\t';
-			break;
-		case 'x':
-			if (!parse_hex(name + 1, (uint8_t *)out, 1) || !*out)
-				return false;
-			name += 2;
-			break;
-		default:
-			return false;
-		}
-	}
-	*out = '\0';
-	return true;
-}
-
 /* The parsers return what is wrong, or NULL. */
 static const char *parse_plain(char *text, size_t digits, struct list_entry *entry)
 {
@@ -168,7 +134,7 @@ const char *list_parse(char *line, struct list_entry *entry)
 		return error;
 	if (!*entry->name)
 		return "the file's name is missing";
-	if (escaped && !unescape(line + (entry->name - line)))
+	if (escaped && !unescape(entry->name))
 		return "the file's name has an unknown escape";
 	return NULL;
 }

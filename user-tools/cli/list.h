@@ -19,7 +19,7 @@ extern const struct hash hashes[HASH_COUNT];
 
 struct list_entry {
 	const struct hash *hash;
-	const char *name;
+	char *name;
 	uint8_t digest[HASH_MAX_SIZE];
 };
 

@@ -19,12 +19,12 @@ int names_take_option(struct names *names, const char *command, int option)
 {
 	if (option == 'r') {
 		names->recursive = true;
-	} else if (names->list) {
-		return usage_error(command, "only one list of names can be given");
-	} else {
-		names->list = optarg;
-		names->list_zero = option == '0';
+		return CARRY_ON;
 	}
+	if (names->list)
+		return usage_error(command, "only one list of names can be given");
+	names->list = optarg;
+	names->list_zero = option == '0';
 	return CARRY_ON;
 }
 
@@ -137,13 +137,15 @@ static bool is_filler(const char *line)
 static bool next_in_list(struct names *names, struct name *name)
 {
 	struct lines *lines = &names->lines;
-	const char *line;
+	char *line;
 
 	if (!lines->file)
 		return false;
 	do {
 		line = lines_read(lines);
 	} while (line && (lines->zero ? !*line : is_filler(line)));
+	if (line && !lines->zero)
+		name_trim(line);
 
 	*name = (struct name){ .path = line, .error = lines->error, .listed = true };
 	if (line && lines->file == stdin && !strcmp(line, "-"))
@@ -210,7 +212,23 @@ void names_close(struct names *names)
 	lines_close(&names->lines);
 }
 
-/* Editors change names in ways that are hard to see. Guessing might read the wrong file. */
+void name_trim(char *name)
+{
+	size_t whole = strlen(name), length = whole;
+	struct stat file;
+	char blank;
+
+	while (length && isblank((unsigned char)name[length - 1]))
+		length--;
+	if (length == whole || !lstat(name, &file) || errno != ENOENT)
+		return;
+	blank = name[length];
+	name[length] = '\0';
+	if (lstat(name, &file))
+		name[length] = blank;
+}
+
+/* Editors change names in other ways that are hard to see, and harder to undo. */
 const char *name_hint(const char *name)
 {
 	if (!*name)

@@ -6,10 +6,6 @@
 #include "lines.h"
 
 #define NAMES_LETTERS "r"
-#define NAMES_OPTIONS \
-	{ "recursive", no_argument, NULL, 'r' }, \
-	{ "files-from", required_argument, NULL, 'F' }, \
-	{ "files0-from", required_argument, NULL, '0' }
 #define NAMES_HELP \
 	"  -r, --recursive      take every regular file below each folder, in name order\n" \
 	"  --files-from=LIST    take more names from LIST, one a line; - is standard input\n" \
@@ -36,7 +32,7 @@ struct name {
 	bool listed;			/* it comes from a text file */
 };
 
-/* Handles one of NAMES_OPTIONS. Returns CARRY_ON or an exit status. */
+/* Handles 'r', 'F' for --files-from or '0' for --files0-from. As &syntax.take. */
 int names_take_option(struct names *names, const char *command, int option);
 /* Returns false if nothing at all is named. That means "." with -r, else standard input. */
 bool names_take_arguments(struct names *names, char *const *arguments, int count);
@@ -48,6 +44,8 @@ bool names_next(struct names *names, struct name *name);
 uint64_t names_total_size(const struct names *names);
 void names_close(struct names *names);
 
+/* Drops white space from the end of a listed name, if only then does it name a file. */
+void name_trim(char *name);
 /* For a name from a text file that does not exist: " (a likely reason)", or "". */
 const char *name_hint(const char *name);
 

@@ -51,12 +51,14 @@ static void draw(uint64_t elapsed_ms)
 		return;
 	line = must(fmemopen(text, sizeof(text), "w"));
 	if (progress.files)
-		fprintf(line, "%" PRIu64 " file%s, ", progress.files, progress.files > 1 ? "s" : "");
+		fprintf(line, "%" PRIu64 " file%s, ", progress.files,
+			progress.files > 1 ? "s" : "");
 	put_size(line, (double)progress.bytes);
 	if (progress.total && progress.total >= progress.bytes) {
 		fputs(" of ", line);
 		put_size(line, (double)progress.total);
-		fprintf(line, " (%d%%)", (int)(100 * (double)progress.bytes / (double)progress.total));
+		fprintf(line, " (%d%%)",
+			(int)(100 * (double)progress.bytes / (double)progress.total));
 	}
 	fputs(", ", line);
 	put_size(line, 1000 * (double)progress.bytes / (double)elapsed_ms);

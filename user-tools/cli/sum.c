@@ -154,7 +154,9 @@ int cmd_sum(int argc, char **argv)
 		{ "text", no_argument, NULL, 't' },
 		{ "warn", no_argument, NULL, 'w' },
 		{ "zero", no_argument, NULL, 'z' },
-		NAMES_OPTIONS,
+		{ "recursive", no_argument, NULL, 'r' },
+		{ "files-from", required_argument, NULL, 'F' },
+		{ "files0-from", required_argument, NULL, '0' },
 		{}
 	};
 	static const struct syntax syntax = { help, "a:bctwz" NAMES_LETTERS, options, take_option };

@@ -129,3 +129,38 @@ bool parse_hex(const char *text, uint8_t *bytes, size_t count)
 		bytes[i] = strtoul((char[]){ text[0], text[1], '\0' }, NULL, 16);
 	return true;
 }
+
+bool unescape(char *text)
+{
+	char *out = text;
+
+	for (; *text; text++, out++) {
+		*out = *text;
+		if (*text != '\\')
+			continue;
+		switch (*++text) {
+		case '\\':
+		case '"':
+			*out = *text;
+			break;
+		case 'n':
+			*out = '\n';
+			break;
+		case 'r':
+			*out = '\r';
+			break;
+		case 't':
+			*out = '\t';
+			break;
+		case 'x':
+			if (!parse_hex(text + 1, (uint8_t *)out, 1) || !*out)
+				return false;
+			text += 2;
+			break;
+		default:
+			return false;
+		}
+	}
+	*out = '\0';
+	return true;
+}

@@ -145,7 +145,9 @@ int cmd_verity(int argc, char **argv)
 		{ "salt", required_argument, NULL, 's' },
 		{ "compact", no_argument, NULL, 'c' },
 		{ "json", no_argument, NULL, 'j' },
-		NAMES_OPTIONS,
+		{ "recursive", no_argument, NULL, 'r' },
+		{ "files-from", required_argument, NULL, 'F' },
+		{ "files0-from", required_argument, NULL, '0' },
 		{}
 	};
 	static const struct syntax syntax = { help, NAMES_LETTERS, options, take_option };

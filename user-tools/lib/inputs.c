@@ -35,6 +35,7 @@ struct source {
 struct round {
 	struct kws_run *run;
 	rlim_t fd_mark;			/* a descriptor from here up is the last to be opened */
+	bool crowded;			/* a whole chunk found no memory, and is to be retried */
 	size_t capacity;
 	size_t count;
 	struct source *sources;		/* in the order of their inputs */
@@ -156,8 +157,9 @@ static struct kws_entry next_slice(const struct source *source)
 	return entry;
 }
 
-static void take_result(struct kws_run *run, struct source *source, const struct kws_entry *entry)
+static void take_result(struct round *round, struct source *source, const struct kws_entry *entry)
 {
+	struct kws_run *run = round->run;
 	bool first = !source->stream;
 	bool no_stream_for_it = first && entry->flags && entry->status == -EAGAIN;
 
@@ -168,6 +170,8 @@ static void take_result(struct kws_run *run, struct source *source, const struct
 
 	if (first && entry->status == -ESPIPE) {
 		source->in_place = false;
+	} else if (entry->status == -EAGAIN && __kws_max_input(run, entry->op)) {
+		round->crowded = true;
 	} else if (no_stream_for_it || (entry->flags && !entry->status)) {
 		/* Without a stream, or if the file has shrunk, take the rest at once. */
 		if (entry->in_len < SLICE)
@@ -195,7 +199,7 @@ static bool run_in_place(struct round *round)
 	entry = round->entries;
 	for (size_t i = 0; i < round->count; i++) {
 		if (round->sources[i].in_place)
-			take_result(round->run, &round->sources[i], entry++);
+			take_result(round, &round->sources[i], entry++);
 		streams |= round->sources[i].stream != 0;
 	}
 	return !streams;
@@ -232,6 +236,7 @@ static void abandon(struct round *round)
 static int run_rounds(struct kws_run *run)
 {
 	struct round round = { .run = run };
+	unsigned int tries = 0;
 	struct rlimit limit;
 
 	if (getrlimit(RLIMIT_NOFILE, &limit))
@@ -245,8 +250,12 @@ static int run_rounds(struct kws_run *run)
 
 	while (!run->error && run->progress.done < run->count) {
 		fill(&round);
+		round.crowded = false;
 		run_round(&round);
-		__kws_report(run, 0);
+		if (round.crowded)
+			__kws_back_off(run, &tries);
+		else
+			__kws_report(run, 0);
 	}
 	abandon(&round);
 	free(round.entries);

@@ -54,10 +54,11 @@ static int pass_over(int fd, uint64_t count, char *buffer, size_t size)
 	return 0;
 }
 
-/* Returns the entry's status. A new stream needs a handle beside the batch's own. */
+/* Returns the entry's status. */
 static int send_piece(struct kws_run *run, struct kws_entry *entry)
 {
-	bool may_wait = entry->flags && !entry->stream && run->info.max_user_handles > 1;
+	/* A new stream needs a handle beside the batch's own, and a whole chunk needs memory. */
+	bool may_wait = !entry->stream && (!entry->flags || run->info.max_user_handles > 1);
 	unsigned int tries = 0;
 
 	while (__kws_run_entries(run, entry, 1)) {

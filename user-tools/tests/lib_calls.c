@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* What libkws adds to the ioctls. */
+#include <time.h>
+
 #include "ioctl_common.h"
 
 static uint8_t out[KWS_MAX_DIGEST_SIZE];
@@ -106,6 +108,53 @@ DEFINE_TEST(files_that_misstate_their_size)
 	}
 }
 
+DEFINE_TEST(submitted_batches_come_back_by_id_or_as_any)
+{
+	struct kws_entry entries[2][2];
+	struct kws_wait result;
+	uint8_t sums[2][8];
+	uint32_t ids[2];
+
+	for (size_t i = 0; i < 2; i++) {
+		entries[i][0] = entry_for(xxh64, kws_memory(data, 100 + i), sums[i], 8);
+		entries[i][1] = (struct kws_entry){ .op = i ? nop : UINT32_MAX };
+		assert_int_equal(kws_submit_batch(dev, entries[i], 2, 70 + i, &ids[i]), 0);
+	}
+	assert_int_equal(kws_wait_batch(dev, ids[1], -1, &result), 0);
+	assert_true(result.id == ids[1] && result.user_data == 71 && !result.failed);
+	assert_int_equal(kws_wait_batch(dev, 0, INT64_MAX, &result), 0);
+	assert_true(result.id == ids[0] && result.user_data == 70 && result.failed == 1);
+	for (size_t i = 0; i < 2; i++)
+		assert_digest(sums[i], xxh64, data, 100 + i);
+	assert_int_equal(kws_wait_batch(dev, ids[0], 0, &result), -ESRCH);
+	assert_int_equal(kws_cancel_id(dev, ids[0]), -ESRCH);
+}
+
+DEFINE_TEST(a_wait_times_out_and_a_batch_is_cancelled)
+{
+	const int64_t timeout_ns = 20000000;
+	int fd = data_file("/tmp", 0);
+	struct kws_entry entry = entry_for(sha256, kws_file(fd, 0, KWS_TO_EOF), out, sizeof(out));
+	struct timespec before, after;
+	struct kws_wait result;
+	uint32_t id;
+
+	/* No machine hashes this in the time. */
+	assert_int_equal(ftruncate(fd, (off_t)1 << 40), 0);
+	assert_int_equal(kws_submit_batch(dev, &entry, 1, 0, &id), 0);
+	assert_int_equal(kws_wait_batch(dev, id, 0, &result), -ETIME);
+	clock_gettime(CLOCK_MONOTONIC, &before);
+	assert_int_equal(kws_wait_batch(dev, id, timeout_ns, &result), -ETIME);
+	clock_gettime(CLOCK_MONOTONIC, &after);
+	assert_true((after.tv_sec - before.tv_sec) * 1000000000 + after.tv_nsec - before.tv_nsec >=
+		    timeout_ns);
+	assert_int_equal(kws_cancel_id(dev, id), 0);
+	assert_int_equal(kws_wait_batch(dev, id, -1, &result), 0);
+	assert_int_equal(result.status, -ECANCELED);
+	assert_int_equal(entry.status, -ECANCELED);
+	close(fd);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -115,6 +164,8 @@ int main(void)
 		TEST(pipes_of_any_length),
 		TEST(a_read_error_closes_the_stream),
 		TEST(files_that_misstate_their_size),
+		TEST(submitted_batches_come_back_by_id_or_as_any),
+		TEST(a_wait_times_out_and_a_batch_is_cancelled),
 	};
 
 	return cmocka_run_group_tests(tests, set_up, NULL);

@@ -7,13 +7,6 @@
 # shellcheck source=user-tools/tests/cases/cli-helpers
 . cases/cli-helpers
 
-# like_sha256sum NAME ARGUMENT...
-like_sha256sum() {
-	local name=$1
-	shift
-	same "$name" "$(outcome "$ref/sha256sum" "$@" <a)" "$(outcome kws sum "$@" <a)"
-}
-
 echo first >a
 echo second >b
 accents='dé jà 😀'
@@ -51,13 +44,12 @@ for name in $(seq $files); do
 done
 "$ref/sha256sum" many/* >many.sums
 same "$files files" "$(cat many.sums)" "$(ulimit -n 2048 && kws sum many/*)"
-limited() { sh -c 'ulimit -n "$0" && exec "$@" 3>&- 4>&-' "$@"; }
 same "few descriptors" "$(cat many.sums)" "$(limited 12 kws sum many/*)"
 same "-c: one spare descriptor" "$(sed 's/.*  //; s/$/: OK/' many.sums)" \
 	"$(limited 6 kws sum -c many.sums)"
 gives "no spare descriptor" 1 '' 'kws: a: Too many open files' limited 4 kws sum a
 
-finish_if_debug "list formats and terminals"
+finish_unless_stock "list formats and terminals"
 
 for style in --text --binary --tag; do
 	"$ref/sha256sum" $style odd/* "$accents" >list
@@ -154,10 +146,12 @@ printf %020000d 0 >list
 unchecked "a long line" list 'the line is too long'
 gives "-c: a good list does not hide a missing one" 1 "$both" \
 	'kws: missing: No such file or directory' kws sum -c missing sums
-lines "$sum  a " >list
-same "-c: space after a name" \
-	'kws: a : No such file or directory (the list has white space around this name)' \
-	"$(kws sum -c list 2>&1 | head -n1)"
+cp b 'a  '
+lines "$sum  a " "$sum  a  " "$sum  c " >list
+gives "-c: space after a name counts unless only the bare name exists" 1 \
+	"$(lines 'a: OK' 'a  : FAILED' 'c : FAILED open or read')" \
+	"$(lines 'kws: c : No such file or directory (the list has white space around this name)' \
+		'kws: list: 1 OK, 1 different, 1 unreadable, 0 bad lines')" kws sum -c list
 
 mkdir -p /dev/pts
 mount -t devpts none /dev/pts

@@ -7,11 +7,11 @@
 # shellcheck source=user-tools/tests/cases/cli-helpers
 . cases/cli-helpers
 
-finish_if_debug "command lines"
+finish_unless_stock "command lines"
 
 helps() { kws "$@" --help >help && grep -q "^usage: kws $*" help && grep -q '^Examples:' help; }
 check "--help" helps
-for command in info topo stats sum verity; do
+for command in info topo stats sum verity batch; do
 	check "$command --help" helps $command
 done
 gives "--version" 0 "kws $(kws info --json | jq -r .version)" '' kws --version
@@ -31,6 +31,13 @@ refused 2 "option '--json' takes no value" info --json=1
 refused 2 "unexpected argument 'extra'" stats extra
 refused 1 "option '-a' needs a value" sum a -a
 refused 1 "unknown algorithm 'md5': use sha256, crc32c or xxh64" sum -a md5 a
+refused 1 "--quiet needs --check" sum --quiet a
+refused 1 "--tag cannot be used with --check" sum -c --tag a
+refused 1 "--zero cannot be used with --json" sum -z --json a
+refused 1 "only one list of names can be given" sum --files-from=a --files0-from=b
+refused 2 "no manifest given" batch
+refused 2 "unexpected argument 'b'" batch a b
+refused 2 "--compact cannot be used with --json" verity --compact --json a
 refused 2 "no file given" verity
 refused 2 "unknown hash algorithm 'md5': use sha256 or sha512" verity --hash-alg=md5 a
 for size in 0 32 3000 4k -4096 '' 4194304 2147483648 4294971392 18446744073709555712; do
