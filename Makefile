@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 KDIR ?= /lib/modules/$(shell uname -r)/build
 
-.PHONY: all modules tools demo test test-all coverage lint bench clean help
+.PHONY: all modules tools demo test test-all models coverage lint bench clean help
 
 all: modules tools ## build the modules for KDIR, and the tools, into build/
 
@@ -19,6 +19,9 @@ test: ## run every test that CI runs
 
 test-all: ## also run the slow tests
 	@scripts/test --all
+
+models: ## check the Spin models of the lock-free protocols
+	@scripts/models
 
 coverage: ## count the lines of kmod/ that the tests run
 	@scripts/coverage

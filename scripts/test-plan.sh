@@ -19,6 +19,9 @@ fuzz() {
 	"$top/scripts/setup" fuzz && make -s -C "$top/user-tools" -j"$(nproc)" fuzz FUZZ_SECONDS="$1"
 }
 
+# models SPEED: each search counts as a test.
+models() { "$top/scripts/models" --counts "$work/counts" "$1" || echo 0 1 0 >>"$work/counts"; }
+
 plan_usual() {
 	local usual kernel
 	mapfile -t usual < <(usual_cases)
@@ -39,6 +42,8 @@ plan_usual() {
 	done
 	on_host "libkws installs, and the manual's examples build" "$top/user-tools/tests/installed"
 	on_host "the CLI's parsers stand brief fuzzing" fuzz 3
+
+	models quick
 
 	must_fail kunit:fault_expectation 300 'FAIL kunit:fault_expectation: .*failed_expectation'
 	must_fail kunit:fault_warning 300 'vm: the kernel warned'
@@ -69,6 +74,7 @@ plan_slow() {
 	guest --kernel stock cli-scale:100000
 	on_host "the CLI's parsers stand longer fuzzing" fuzz 60
 	on_host "the modules build for 32 bits" "$top/scripts/lint" 32_bits
+	models slow
 
 	for flaw in skipped-recheck missing-cas lost-wakeup early-completion; do
 		must_fail --build chaos torture-flaw:$flaw 300 'kws-torture: FAILURE'

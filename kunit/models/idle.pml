@@ -1,0 +1,444 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Sleep and wake: core/idle.c, core/worker.c and core/tick.c. A producer adds
+ * TASKS tasks to an inbox; or, with DEQUE, to the deque of a worker that stays
+ * busy, from which one more busy worker steals once. Each of WORKERS stations has
+ * its primary. Those in the set PARKED start asleep, and the others have just
+ * finished a task; with GIVING_UP, they have also searched, and are about to park.
+ * A task runs for ever; or, with SHORT, it may also end.
+ *
+ * Without TICKS there is no tick, which shows that wake-ups alone are enough.
+ * With it, the tick fires up to TICKS times at any moment, and after that only
+ * once all else has stopped. With HOG, worker 0 may never get its CPU back after
+ * a wake-up or a claim. With RCUWAIT, the sleep itself is spelt out.
+ *
+ * Checked: it never ends with a task waiting and a worker parked; and the tick stops.
+ */
+#if defined(DEQUE)
+#define THREADS		(WORKERS + 3)
+#elif defined(TICKS)
+#define THREADS		(WORKERS + 2)
+#else
+#define THREADS		(WORKERS + 1)
+#endif
+#define INBOX		0	/* how many it holds */
+#define TOP		0
+#define BOTTOM		1
+#define NR_IDLE		2
+#define SEARCHERS	3	/* pool->searching */
+#define TICK_ARMED	4
+#define TICK_AGAIN	5
+#define BUSY		6	/* the deque's owner is running a task */
+#ifdef RCUWAIT
+#define LOCK(worker)	(7 + 6 * (worker))
+#else
+#define LOCK(worker)	(7 + 4 * (worker))
+#endif
+#define IS_IDLE(worker)	(LOCK(worker) + 1)
+#define IS_PARKED(worker) (LOCK(worker) + 2)
+#define CLAIM(worker)	(LOCK(worker) + 3)	/* worker->searching */
+#define WAIT(worker)	(LOCK(worker) + 4)
+#define PLACES		LOCK(WORKERS)
+
+#include "memory.pml"
+#include "rcuwait.pml"
+
+#define BIT(worker)		(1 << (worker))
+#define then_mb(barrier)	(has(barrier) -> THEN_MB : 0)
+
+byte waiting;		/* tasks */
+byte parked = PARKED;	/* station->idle, as read under its lock */
+byte asleep = PARKED;
+
+/* kws_search_begin() */
+inline search_begin(worker)
+{
+	load(CLAIM(worker), RELAXED);
+	if
+	:: !got ->
+		xchg(CLAIM(worker), 1, FULL);
+		if
+		:: !got -> fetch_add(SEARCHERS, 1, RELAXED)
+		:: else
+		fi
+	:: else
+	fi
+}
+
+/* kws_search_end(). Leaves "yes" if that was the last claim. */
+inline search_end(worker)
+{
+	yes = false;
+	load(CLAIM(worker), RELAXED);
+	if
+	:: got ->
+		xchg(CLAIM(worker), 0, FULL);
+		if
+		:: got -> fetch_add(SEARCHERS, -1, FULL); yes = ahead(got, 1) <= 0
+		:: else
+		fi
+	:: else
+	fi
+}
+
+/* kws_work_visible(). Leaves "yes", and "pushing" for its *active. */
+inline work_visible()
+{
+#ifdef DEQUE
+	/* may_be_pushing() */
+	load(BUSY, RELAXED);
+	pushing = got;
+	/* kws_deque_busy() */
+	load(TOP, ACQUIRE);
+	index = got;
+	load(BOTTOM, RELAXED);
+	yes = got > index;
+	index = 0
+#else
+	load(INBOX, RELAXED);
+	yes = got > 0
+#endif
+}
+
+/* kws_tick_arm() */
+inline tick_arm()
+{
+#ifdef TICKS
+	load(TICK_ARMED, RELAXED);
+	if
+	:: !got -> xchg(TICK_ARMED, 1, FULL)
+	:: else
+	fi
+#else
+	skip
+#endif
+}
+
+/* wake_station(). Leaves "yes" if it woke a worker. */
+inline wake_station(worker)
+{
+	load(IS_IDLE(worker), RELAXED);
+	if
+	:: got ->
+		lock(LOCK(worker));
+		yes = (parked & BIT(worker)) != 0;
+		if
+		:: yes ->
+			/* kws_count_locked() */
+			parked = parked & ~BIT(worker);
+			store(IS_IDLE(worker), false, RELAXED);
+			fetch_add(NR_IDLE, -1, RELAXED);
+			search_begin(worker);
+			store(IS_PARKED(worker), false, order(UNPARK_RELEASE, RELEASE))
+		:: else
+		fi;
+		unlock(LOCK(worker));
+		if
+#ifdef RCUWAIT
+		:: yes -> rcuwait_wake_up(WAIT(worker))
+#else
+		:: yes -> smp_mb(WAKE_UP_MB)
+#endif
+		:: else
+		fi
+	:: else
+	fi
+}
+
+/* kws_wake_one() */
+inline wake_one()
+{
+	yes = false;
+	do
+	:: !yes && index < WORKERS -> wake_station(index); index++
+	:: else -> break
+	od;
+	index = 0; yes = false
+}
+
+/* find_searcher() */
+inline find_searcher()
+{
+	load(SEARCHERS, RELAXED);
+	if
+	:: ahead(got, 0) <= 0 -> wake_one()
+	:: else
+	fi;
+	tick_arm()
+}
+
+/* kws_notify() */
+inline notify()
+{
+	smp_mb(NOTIFY_MB);
+	load(NR_IDLE, RELAXED);
+	if
+	:: got -> find_searcher()
+	:: else
+	fi
+}
+
+/* kws_recheck() */
+inline recheck()
+{
+	yes = false;
+	smp_mb(RECHECK_MB);
+	load(NR_IDLE, RELAXED);
+	if
+	:: got -> work_visible()
+	:: else
+	fi;
+	if
+	:: yes -> yes = false; pushing = false; find_searcher()
+	:: !yes && pushing && has(RECHECK_LATER) ->
+		/* kws_tick_later() */
+		pushing = false;
+		store(TICK_AGAIN, 1, RELAXED);
+		smp_mb(TICK_LATER_MB);
+		tick_arm()
+	:: else -> pushing = false
+	fi
+}
+
+/* find_work(). Leaves "found". */
+inline find_work()
+{
+#ifdef DEQUE
+	/* kws_deque_peek() and kws_deque_take() */
+	load(TOP, RELAXED);
+	index = got;
+	load(BOTTOM, RELAXED);
+	if
+	:: got > index -> cmpxchg(TOP, index, index + 1, FULL); found = got == index
+	:: else
+	fi;
+#else
+	/* kws_take_job(); the inbox's lock makes a take one step */
+	load(INBOX, RELAXED);
+	do
+	:: got && !found ->
+		index = got;
+		cmpxchg(INBOX, index, index - 1, ACQUIRE);
+		found = got == index
+	:: else -> break
+	od;
+#endif
+	index = 0;
+	waiting = waiting - found
+}
+
+/* sleep_parked() */
+inline sleep_parked()
+{
+#ifdef RCUWAIT
+	prepare_to_rcuwait(WAIT(_pid));
+	do
+	:: set_current_state(WAIT(_pid));
+		load(IS_PARKED(_pid), order(PARKED_ACQUIRE, ACQUIRE));
+		if
+		:: got -> schedule(WAIT(_pid))
+		:: else -> break
+		fi
+	od;
+	finish_rcuwait(WAIT(_pid));
+#else
+	load(IS_PARKED(_pid), order(PARKED_ACQUIRE, ACQUIRE));
+	if
+	:: got -> await(IS_PARKED(_pid), false, FULL)
+	:: else
+	fi;
+#endif
+}
+
+#ifdef HOG
+#define may_lose_cpu() if :: _pid == 0 -> goto gone :: skip fi
+#else
+#define may_lose_cpu() skip
+#endif
+
+/* kws_worker_loop() */
+active [WORKERS] proctype worker()
+{
+	byte index;
+	bool yes, found, pushing;
+
+	atomic {
+		thread_begin();
+		if
+		:: PARKED & BIT(_pid) -> await(IS_PARKED(_pid), false, FULL); goto woken
+#ifdef GIVING_UP
+		:: else -> goto park
+#else
+		:: else
+#endif
+		fi;
+next:
+		find_work();
+		if
+		:: found -> goto execute
+		:: else
+		fi;
+		/* wait_for_work() */
+		search_begin(_pid);
+		may_lose_cpu();
+		do
+		:: if
+			:: /* kws_spin_more() */
+				find_work();
+				if :: found -> break :: else fi
+			:: skip
+			fi;
+park:
+			/* kws_park() */
+			search_end(_pid);
+			yes = false;
+			lock(LOCK(_pid));
+			parked = parked | BIT(_pid);
+			asleep = asleep | BIT(_pid);
+			store(IS_PARKED(_pid), true, RELAXED);
+			store(IS_IDLE(_pid), true, RELAXED);
+			fetch_add(NR_IDLE, 1, RELAXED);
+			unlock(LOCK(_pid));
+			if
+			:: has(PARK_RECHECKS) -> recheck()
+			:: else
+			fi;
+			sleep_parked();
+woken:
+			asleep = asleep & ~BIT(_pid);
+			may_lose_cpu();
+			find_work();
+			if :: found -> break :: else fi
+		od;
+execute:
+		found = false;
+		search_end(_pid);
+		if
+		:: yes && has(LAST_CLAIM_RECHECKS) -> recheck()
+		:: else -> yes = false
+		fi;
+#ifdef SHORT
+		if :: goto next :: skip fi;
+#endif
+gone:
+		thread_end()
+	}
+}
+
+active proctype producer()
+{
+	byte index, made;
+	bool yes;
+
+	atomic {
+		thread_begin();
+#ifdef DEQUE
+		/* kws_execute() */
+		store(BUSY, true, RELAXED);
+#endif
+		for (made : 1 .. TASKS) {
+			waiting++;
+#ifdef DEQUE
+			/* kws_deque_push(), and __kws_forked() or __kws_spawned() */
+			store(BOTTOM, made, RELEASE);
+			ask(OP_LOAD | then_mb(NOTIFY_MB), ACQUIRE, TOP, 0, 0);
+			yes = got >= made - 1;
+#else
+			/* post() */
+			ask(OP_ADD | then_mb(NOTIFY_MB), RELAXED, INBOX, 1, 0);
+			yes = !got;
+#endif
+			if
+			:: yes -> yes = false; notify()
+			:: else
+			fi
+		}
+		thread_end()
+	}
+}
+
+#ifdef DEQUE
+/* kws_worker_loop(), going from one task straight to the next: it has no claim to drop */
+active proctype thief()
+{
+	byte index;
+	bool found;
+
+	atomic {
+		thread_begin();
+		find_work();
+		found = false;
+		thread_end()
+	}
+}
+#endif
+
+#ifdef TICKS
+/* tick() */
+active proctype tick()
+{
+	byte index, early = TICKS, late;
+	bool yes, pushing, again;
+
+	atomic {
+		thread_begin();
+		do
+		:: if
+			:: early -> early--; ask(OP_AWAIT | THEN_MB, ACQUIRE, TICK_ARMED, 1, 0)
+			:: early = 0;
+				await_rest();
+				load(TICK_ARMED, RELAXED);
+				if :: got :: else -> break fi;
+				late++;
+				assert(late <= WORKERS + 3)
+			fi;
+			store(TICK_ARMED, 0, RELAXED);
+			smp_mb(TICK_MB);
+			xchg(TICK_AGAIN, 0, FULL);
+			again = got;
+			work_visible();
+			pushing = false;
+			if
+			:: yes ->
+				/* revoke_claims() */
+				for (index : 0 .. WORKERS - 1) {
+					search_end(index)
+				}
+				index = 0; yes = false;
+				load(NR_IDLE, RELAXED);
+				if
+				:: got -> wake_one(); again = true
+				:: else
+				fi
+			:: else
+			fi;
+			if
+			:: again -> again = false; tick_arm()
+			:: else
+			fi
+		od;
+		late = 0;
+		thread_end()
+	}
+}
+#endif
+
+#define NR_PARKED ((PARKED & 1) + (PARKED >> 1 & 1) + (PARKED >> 2))
+
+inline start()
+{
+	for (moves : 0 .. WORKERS - 1) {
+		preset(IS_IDLE(moves), PARKED >> moves & 1);
+		preset(IS_PARKED(moves), PARKED >> moves & 1)
+	}
+#ifdef GIVING_UP
+	for (moves : 0 .. WORKERS - 1) {
+		preset(CLAIM(moves), !(PARKED & BIT(moves)))
+	}
+	preset(SEARCHERS, WORKERS - NR_PARKED);
+#endif
+	moves = 0;
+	preset(NR_IDLE, NR_PARKED)
+}
+
+MEMORY(start(), assert(!waiting || !asleep))
