@@ -59,6 +59,8 @@ plan_slow() {
 	mapfile -t usual < <(usual_cases)
 
 	guest --kernel stock fallback "${usual[@]}" torture:30
+	guest --kernel 6.1 device-files:all
+	guest --kernel debug --timeout 1800 device-fuzz:900 leaks
 	guest --kernel rt "${usual[@]}" kunit torture:60
 	guest --kernel arm64 --cpus 3 samples watchdog kunit torture:60
 	guest --kernel kcsan kunit torture:60

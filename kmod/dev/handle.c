@@ -62,6 +62,12 @@ int kws_handle_cancel(struct kws_client *client, u32 id)
 	return 0;
 }
 
+/* Some kernels close files on exec before they let go of the memory, which a vfork shares. */
+static bool is_gone(const struct mm_struct *mm)
+{
+	return atomic_read(&mm->mm_users) == (current->in_execve && mm == current->mm);
+}
+
 /* Drops the batches whose address space has gone, by exit or exec. No thread can have one. */
 void kws_handle_cancel_orphans(struct kws_client *client)
 {
@@ -71,7 +77,7 @@ void kws_handle_cancel_orphans(struct kws_client *client)
 	xa_for_each(&client->handles, id, handle) {
 		xa_lock(&client->handles);
 		handle = xa_load(&client->handles, id);
-		if (handle && handle->mm && !atomic_read(&handle->mm->mm_users))
+		if (handle && handle->mm && is_gone(handle->mm))
 			__xa_erase(&client->handles, id);
 		else
 			handle = NULL;

@@ -90,7 +90,7 @@ static int runner_turn(struct kws_ctx *ctx, struct kws_task *task)
 
 		if (pipeline->dropped && !pipeline->nr_busy)
 			dead = pipeline;
-		/* The job's error was meant for that request alone, and only a new run clears it. */
+		/* The job's error was for that request alone, and only a new run clears it. */
 		if (dead || kws_error(ctx) || meter.clock - start >= TURN_NS || need_resched())
 			break;
 	}

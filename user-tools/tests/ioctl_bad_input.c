@@ -208,12 +208,35 @@ DEFINE_TEST(structs_can_grow)
 	struct kws_op_info op = { .name = "nop" };
 	struct kws_batch batch = batch_for(NULL, 0);
 	struct kws_cancel unknown = { .id = 12345 };
+	struct kws_wait none = {};
 	struct kws_info info = {};
 
 	check_struct(KWS_IOCTL_INFO, &info, sizeof(info), 0);
 	check_struct(KWS_IOCTL_OP_INFO, &op, sizeof(op), 0);
 	check_struct(KWS_IOCTL_RUN, &batch, sizeof(batch), 0);
 	check_struct(KWS_IOCTL_CANCEL, &unknown, sizeof(unknown), -ESRCH);
+	check_struct(KWS_IOCTL_WAIT, &none, sizeof(none), -ESRCH);
+	check_struct(KWS_IOCTL_SUBMIT, &batch, sizeof(batch), 0);
+	/* The two that were accepted. */
+	for (int i = 0; i < 3; i++)
+		assert_int_equal(kws_wait_batch(dev, 0, 0, &none), i < 2 ? 0 : -ESRCH);
+}
+
+DEFINE_TEST(a_struct_of_an_earlier_size_is_not_overrun)
+{
+	struct kws_op_info op = { .size = 56, .name = "nop", .max_input = 7 };
+	struct kws_info info = { .size = 64, .max_total_entries = 7 };
+	struct kws_batch batch = { .size = 40, .entry_size = 104, .cpu_ns = 7, .user_data = 7 };
+
+	assert_int_equal(try_ioctl(KWS_IOCTL_INFO, &info), 0);
+	assert_int_equal(info.workers, device_info().workers);
+	assert_int_equal(info.max_total_entries, 7);
+	assert_int_equal(try_ioctl(KWS_IOCTL_OP_INFO, &op), 0);
+	assert_int_equal(op.id, nop);
+	assert_int_equal(op.max_input, 7);
+	assert_int_equal(try_ioctl(KWS_IOCTL_RUN, &batch), 0);
+	assert_int_equal(batch.cpu_ns, 0);
+	assert_int_equal(batch.user_data, 7);
 }
 
 DEFINE_TEST(entries_can_grow)
@@ -239,12 +262,14 @@ DEFINE_TEST(entries_can_grow)
 DEFINE_TEST(bad_calls)
 {
 	struct kws_cancel reserved = { .size = sizeof(reserved), .reserved = 1 };
+	struct kws_wait wait = { .size = sizeof(wait), .reserved = 1 };
 	struct kws_op_info op = { .size = sizeof(op) };
 	struct kws_batch batch = batch_for(NULL, 1);
 
 	assert_int_equal(try_ioctl(KWS_IOCTL_INFO - 1, &op), -ENOTTY);
 	assert_int_equal(try_ioctl(KWS_IOCTL_WAIT + 1, &op), -ENOTTY);
 	assert_int_equal(try_ioctl(KWS_IOCTL_CANCEL, &reserved), -EOPNOTSUPP);
+	assert_int_equal(try_ioctl(KWS_IOCTL_WAIT, &wait), -EOPNOTSUPP);
 	assert_int_equal(try_ioctl(KWS_IOCTL_OP_INFO, &op), -ENOENT);
 	memset(op.name, 'x', sizeof(op.name));
 	assert_int_equal(try_ioctl(KWS_IOCTL_OP_INFO, &op), -EINVAL);
@@ -284,6 +309,7 @@ int main(void)
 		TEST(parameter_blocks),
 		TEST(a_stream_is_used_up_by_any_entry_that_names_it),
 		TEST(structs_can_grow),
+		TEST(a_struct_of_an_earlier_size_is_not_overrun),
 		TEST(entries_can_grow),
 		TEST(bad_calls),
 		TEST(an_array_that_cannot_be_read_or_written_fails_the_call),

@@ -4,85 +4,10 @@
 #include <sys/mount.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
-#include <sys/time.h>
 
-#include "ioctl_common.h"
+#include "ioctl_rig.h"
 
-#define PARAMETERS "/sys/module/kws_dev/parameters/"
-#define OPS_REFERENCES "/sys/module/kws_ops/refcnt"
 #define CGROUPS "/tmp/kws-cgroups"
-#define NOBODY 65534
-
-static uint8_t out[KWS_MAX_DIGEST_SIZE];
-static struct kws_info defaults;
-
-/* The number that follows @key in a file. */
-static long read_number(const char *path, const char *key)
-{
-	static char text[16 * KIB];
-	int fd = open(path, O_RDONLY);
-	ssize_t got, len = 0;
-	const char *found;
-
-	assert_true(fd >= 0);
-	while ((got = read(fd, text + len, sizeof(text) - 1 - (size_t)len)) > 0)
-		len += got;
-	close(fd);
-	text[len] = '\0';
-	found = strstr(text, key);
-	assert_non_null(found);
-	return found ? strtol(found + strlen(key), NULL, 10) : -1;
-}
-
-static void write_text(const char *path, const char *text)
-{
-	int fd = open(path, O_WRONLY);
-
-	assert_true(fd >= 0);
-	assert_int_equal(write(fd, text, strlen(text)), strlen(text));
-	close(fd);
-}
-
-static void set_limit(const char *path, unsigned long long value)
-{
-	char text[24];
-
-	assert_true(snprintf(text, sizeof(text), "%llu", value) > 0);
-	write_text(path, text);
-}
-
-static void on_alarm(int signal)
-{
-	(void)signal;
-}
-
-/* Sends SIGALRM every @period microseconds, or no more if that is 0. */
-static void send_signals(long period, int flags)
-{
-	struct sigaction action = { .sa_handler = on_alarm, .sa_flags = flags };
-	struct itimerval timer = { { 0, period }, { 0, period } };
-
-	assert_int_equal(sigaction(SIGALRM, &action, NULL), 0);
-	assert_int_equal(setitimer(ITIMER_REAL, &timer, NULL), 0);
-}
-
-static int restore(void **state)
-{
-	send_signals(0, 0);
-	set_limit(PARAMETERS "max_user_handles", defaults.max_user_handles);
-	set_limit(PARAMETERS "max_user_entries", defaults.max_user_entries);
-	set_limit(PARAMETERS "max_user_bytes", defaults.max_user_bytes);
-	return nothing_is_held(state);
-}
-
-/* An entry that would run for hours: a hash of a 16 TiB hole. */
-static struct kws_entry endless(void)
-{
-	int fd = data_file("/tmp", 0);
-
-	assert_int_equal(ftruncate(fd, 1LL << 44), 0);
-	return entry_for(verity, kws_file(fd, 0, KWS_TO_EOF), out, sizeof(out));
-}
 
 static struct kws_batch interrupted(struct kws_entry *entries, uint32_t count)
 {
@@ -93,14 +18,6 @@ static struct kws_batch interrupted(struct kws_entry *entries, uint32_t count)
 	send_signals(0, 0);
 	assert_int_not_equal(batch.id, 0);
 	return batch;
-}
-
-/* Short, but longer than the kernel takes to deliver a signal. */
-static long signal_period(void)
-{
-	const char *kernel = getenv("KERNEL");
-
-	return kernel && !strcmp(kernel, "debug") ? 30000 : 2000;
 }
 
 /* Each small entry writes over its own input, so running twice would change its answer. */
@@ -272,18 +189,6 @@ DEFINE_TEST(batches_finish_past_the_shared_limits)
 	assert_int_equal(cancel(batch.id), 0);
 }
 
-/* Opens the device for another user, with root's right to the file. */
-static int open_as_nobody(void)
-{
-	int other;
-
-	assert_int_equal(setresuid(NOBODY, 0, 0), 0);
-	other = kws_open();
-	assert_int_equal(setresuid(0, 0, 0), 0);
-	assert_true(other >= 0);
-	return other;
-}
-
 DEFINE_TEST(handles_are_limited_for_each_user)
 {
 	struct kws_entry entry = { .op = xxh64, .flags = KWS_ENTRY_MORE }, second = entry;
@@ -302,13 +207,6 @@ DEFINE_TEST(handles_are_limited_for_each_user)
 	assert_int_equal(cancel(entry.stream), 0);
 	close(same_user);
 	close(other_user);
-}
-
-static long pins_held(void)
-{
-	write_text("/proc/sys/vm/stat_refresh", "1");
-	return read_number("/proc/vmstat", "nr_foll_pin_acquired") -
-	       read_number("/proc/vmstat", "nr_foll_pin_released");
 }
 
 DEFINE_TEST(pins_need_no_memlock_and_are_all_released)
@@ -362,15 +260,6 @@ DEFINE_TEST(what_workers_allocate_is_charged_to_the_submitter)
 	assert_true(after - before > (long)(768 * KIB));
 }
 
-static int set_up_defaults(void **state)
-{
-	set_up(state);
-	defaults = device_info();
-	return 0;
-}
-
-#define RESTORING(fn) cmocka_unit_test_teardown(fn, restore)
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -389,5 +278,5 @@ int main(void)
 		RESTORING(what_workers_allocate_is_charged_to_the_submitter),
 	};
 
-	return cmocka_run_group_tests(tests, set_up_defaults, NULL);
+	return cmocka_run_group_tests(tests, set_up_rig, NULL);
 }

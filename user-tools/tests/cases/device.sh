@@ -27,7 +27,6 @@ same "only root may open the device" "600 0" "$(stat -c '%a %u' /dev/kws)"
 check "the device has a pool of its own" test -d /sys/kernel/kws/dev
 cmocka bin/ioctl_digests
 cmocka bin/ioctl_bad_input
-cmocka bin/ioctl_lifetime
 cmocka bin/lib_calls
 check "a 32-bit client" bin/ioctl_client32
 modprobe -q sha512_generic
