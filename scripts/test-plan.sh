@@ -66,6 +66,7 @@ plan_slow() {
 	guest --kernel kcsan kunit torture:60
 	guest --kernel debug --cpus 8 --nodes 2 kunit leaks
 	guest --kernel debug --cpus 3 --build chaos torture:60
+	guest --kernel debug codec:5 leaks
 	guest --kernel 6.1 --append preempt=none torture:30
 	guest --kernel stock --cpus 1 kunit torture:20
 	guest --kernel stock --cpus 8 --append preempt=full kunit torture:30

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * The compression operations, against liblz4 and libzstd. An argument multiplies
- * the number of random inputs.
+ * The compression operations, against liblz4 and libzstd. The first argument multiplies
+ * the number of random inputs, and the second is a pattern for the tests to run.
  *
  * Flags: -llz4 -lzstd
  */
@@ -472,5 +472,7 @@ int main(int argc, char **argv)
 
 	if (argc > 1)
 		effort = strtoul(argv[1], NULL, 10);
+	if (argc > 2)
+		cmocka_set_test_filter(argv[2]);
 	return cmocka_run_group_tests(tests, set_up_codecs, NULL);
 }

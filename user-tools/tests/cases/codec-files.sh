@@ -9,26 +9,25 @@
 set -o pipefail
 PATH=$ref:$PATH
 
-# "big" is past two chunks of 4 MiB, and has code, zeros and bytes that do not compress.
-: >empty
-echo one line >tiny
 head -c 400000 /bin/busybox >code
-zstd -1 <code >noise
-head -c 4000000 /dev/zero >zeros
-cat code noise zeros code zeros noise code >big
-head -c 65536 code >64K
+
+# is FILE: as cmp on standard input, which in busybox is slow.
+is() {
+	local sum
+	sum=$(xxhsum) && [ "$sum" = "$(xxhsum <"$1")" ]
+}
 
 # writes ALGORITHM FILE [OPTION]...: both the program and kws read it back.
 writes() {
-	kws compress -c -a "$@" >packed && "$1" -dc <packed | cmp - "$2" &&
-		kws decompress -c packed | cmp - "$2"
+	kws compress -c -a "$@" >packed && "$1" -dc <packed | is "$2" &&
+		kws decompress -c packed | is "$2"
 }
 
 # reads FILE DECODER COMMAND: kws reads what COMMAND writes, with the kernel or a library.
 reads() {
 	local expected='kernel chunks: [1-9][0-9]*; library frames: 0$'
 	[ "$2" = kernel ] || expected="decoding the frame at byte [0-9]* with $2, on one CPU: "
-	eval "$3" >packed && kws decompress -vc packed 2>said | cmp - "$1" && cat said &&
+	eval "$3" >packed && kws decompress -vc packed 2>said | is "$1" && cat said &&
 		grep -q "$expected" said
 }
 
@@ -48,6 +47,15 @@ for algorithm in lz4 zstd; do
 	check "$algorithm reads ours: many chunks" writes $algorithm code --chunk=64K
 done
 finish_if_debug "the other formats and faults"
+
+# "big" is past a chunk of 4 MiB, and has code, zeros and bytes that do not compress.
+: >empty
+echo one line >tiny
+zstd -1 <code >noise
+head -c 4000000 /dev/zero >zeros
+cat code noise zeros code noise >big
+cat big zeros >huge
+head -c 65536 code >64K
 
 for algorithm in lz4 zstd; do
 	for arguments in empty tiny '64K --chunk=64K' 'big --chunk=4M'; do
@@ -72,7 +80,7 @@ code kernel lz4 -c -9 -B4 -BX --content-size code
 code kernel lz4 -B5 --no-frame-crc <code
 code kernel lz4 -c -B1000 code
 code liblz4 lz4 -c -B4 -BD -BX --content-size code
-big liblz4 lz4 -c -l big
+huge liblz4 lz4 -c -l huge
 code kernel zstd -c code
 code kernel zstd --no-check --fast=5 <code
 64K kernel zstd -c --ultra -22 64K
@@ -91,17 +99,17 @@ refuses "a long window" \
 gives "the advice works" 0 'one line' '' kws decompress --memory=256M -c bad
 gives "and so does --long" 0 'one line' '' kws decompress --long=28 -c bad
 
-# 128 MiB passes through a process that may map 96.
-bounded() {
-	zeros() { dd if=/dev/zero bs=1M count=128 2>/dev/null; }
-	[ "$(zeros | (ulimit -v 98304 && eval "$1") | dd of=/dev/null bs=1M iflag=fullblock 2>&1 |
-		sed -n 's/ records in//p')" = 128+0 ]
+# 48 MiB passes through two processes, neither of which may ever hold 32.
+feed() {
+	local pid
+	dd if=/dev/zero bs=1M count=48 2>/dev/null
+	for pid in $(pidof kws); do
+		awk '/^VmHWM/ { print ($2 < 32768 ? "small" : $0) }' "/proc/$pid/status"
+	done >peaks
 }
-if [ "$(nproc)" -le 4 ]; then
-	check "memory is bounded" bounded 'kws compress -a lz4 | kws decompress'
-else
-	skip "memory is bounded" "the bound is higher with this many CPUs"
-fi
+feed 3>&1 | kws compress -a lz4 --chunk=256K | kws decompress |
+	dd of=/dev/null bs=1M iflag=fullblock 2>said
+same "memory is bounded" "$(lines small small '48+0 records in')" "$(cat peaks && head -n 1 said)"
 
 lz4 -qc -B4 -BX --content-size code >good.lz4
 lz4 -qc -B4 -BD code >linked.lz4

@@ -108,6 +108,9 @@ gives "an unknown suffix" 1 '' \
 	'kws: a: does not end in .lz4 or .zst: use -o or -c' kws decompress a
 gives "/dev/null stays a device" 0 '' '' \
 	sh -c 'kws compress --rm -f -o /dev/null a && test -c /dev/null'
+gives "a terminal" 1 '' \
+	'kws: a: compressed data is not written to a terminal: redirect it, or use -o or -f' \
+	sh -c 'kws compress -c a >/dev/console'
 gives "lost standard output" 1 '' 'kws: standard output: No space left on device' \
 	sh -c 'kws decompress -c a.zst >/dev/full'
 gives "a limit on file size" 1 '' 'kws: b: File too large' \
