@@ -4,8 +4,7 @@
  * TASKS tasks to an inbox; or, with DEQUE, to the deque of a worker that stays
  * busy, from which one more busy worker steals once. Each of WORKERS stations has
  * its primary. Those in the set PARKED start asleep, and the others have just
- * finished a task; with GIVING_UP, they have also searched, and are about to park.
- * A task runs for ever; or, with SHORT, it may also end.
+ * finished a task. A task runs for ever; or, with SHORT, it may also end.
  *
  * Without TICKS there is no tick, which shows that wake-ups alone are enough.
  * With it, the tick fires up to TICKS times at any moment, and after that only
@@ -266,11 +265,7 @@ active [WORKERS] proctype worker()
 		thread_begin();
 		if
 		:: PARKED & BIT(_pid) -> await(IS_PARKED(_pid), false, FULL); goto woken
-#ifdef GIVING_UP
-		:: else -> goto park
-#else
 		:: else
-#endif
 		fi;
 next:
 		find_work();
@@ -288,7 +283,6 @@ next:
 				if :: found -> break :: else fi
 			:: skip
 			fi;
-park:
 			/* kws_park() */
 			search_end(_pid);
 			yes = false;
@@ -431,12 +425,6 @@ inline start()
 		preset(IS_IDLE(moves), PARKED >> moves & 1);
 		preset(IS_PARKED(moves), PARKED >> moves & 1)
 	}
-#ifdef GIVING_UP
-	for (moves : 0 .. WORKERS - 1) {
-		preset(CLAIM(moves), !(PARKED & BIT(moves)))
-	}
-	preset(SEARCHERS, WORKERS - NR_PARKED);
-#endif
 	moves = 0;
 	preset(NR_IDLE, NR_PARKED)
 }
