@@ -19,6 +19,9 @@ fuzz() {
 	"$top/scripts/setup" fuzz && make -s -C "$top/user-tools" -j"$(nproc)" fuzz FUZZ_SECONDS="$1"
 }
 
+# models SPEED: each search counts as a test.
+models() { "$top/scripts/models" --counts "$work/counts" "$1" || echo 0 1 0 >>"$work/counts"; }
+
 plan_usual() {
 	local usual kernel
 	mapfile -t usual < <(usual_cases)
@@ -40,6 +43,8 @@ plan_usual() {
 	on_host "libkws installs, and the manual's examples build" "$top/user-tools/tests/installed"
 	on_host "the CLI's parsers stand brief fuzzing" fuzz 3
 
+	models quick
+
 	must_fail kunit:fault_expectation 300 'FAIL kunit:fault_expectation: .*failed_expectation'
 	must_fail kunit:fault_warning 300 'vm: the kernel warned'
 	must_fail kunit:fault_hang 50 'vm: timed out' 'kws_faults: hanging'
@@ -54,11 +59,14 @@ plan_slow() {
 	mapfile -t usual < <(usual_cases)
 
 	guest --kernel stock fallback "${usual[@]}" torture:30
+	guest --kernel 6.1 device-files:all
+	guest --kernel debug --timeout 1800 device-fuzz:900 leaks
 	guest --kernel rt "${usual[@]}" kunit torture:60
 	guest --kernel arm64 --cpus 3 samples watchdog kunit torture:60
 	guest --kernel kcsan kunit torture:60
 	guest --kernel debug --cpus 8 --nodes 2 kunit leaks
 	guest --kernel debug --cpus 3 --build chaos torture:60
+	guest --kernel debug codec:5 leaks
 	guest --kernel 6.1 --append preempt=none torture:30
 	guest --kernel stock --cpus 1 kunit torture:20
 	guest --kernel stock --cpus 8 --append preempt=full kunit torture:30
@@ -73,6 +81,7 @@ plan_slow() {
 	guest --kernel stock cli-scale:100000
 	on_host "the CLI's parsers stand longer fuzzing" fuzz 60
 	on_host "the modules build for 32 bits" "$top/scripts/lint" 32_bits
+	models slow
 
 	for flaw in skipped-recheck missing-cas lost-wakeup early-completion; do
 		must_fail --build chaos torture-flaw:$flaw 300 'kws-torture: FAILURE'
