@@ -5,6 +5,7 @@
  */
 #include <linux/ktime.h>
 
+#include "algo/protocol.h"
 #include "bench.h"
 #include "the.h"
 
@@ -130,7 +131,7 @@ static int deque_serial(void)
 
 static int deque_kws(void)
 {
-	return run_loops(&kinds[bench.variant ?: KWS_WORKLIST_LIFO]);
+	return run_loops(&kinds[bench.variant ?: KWS_USUAL_KIND]);
 }
 
 static int deque_setup(const struct bench_params *params)
