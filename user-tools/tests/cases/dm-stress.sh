@@ -101,15 +101,21 @@ check "the same, of the lower one" repeat suspend_and_resume lower
 check "a new table" repeat reload
 
 # Memory pressure: dm-bufio gets one buffer for each target, and the low watermark
-# is above the free memory, so that reclaim takes all that it can.
+# of every zone is its whole size (70% + 30%), so that reclaim takes all that it can.
 echo 1 >$bufio/max_cache_size_bytes
 minimum=$(cat /proc/sys/vm/min_free_kbytes)
+scale=$(cat /proc/sys/vm/watermark_scale_factor)
 before=$(reclaimed)
-awk '/^MemFree/ { print int($2 * 0.85) }' /proc/meminfo >/proc/sys/vm/min_free_kbytes
+echo 3000 >/proc/sys/vm/watermark_scale_factor
+# The minimum stays below what is free, or the OOM killer would come.
+awk '/^MemTotal/ { wanted = $2 * 0.7 }
+	/^MemFree/ { print int(wanted < $2 * 0.9 ? wanted : $2 * 0.9) }' /proc/meminfo \
+	>/proc/sys/vm/min_free_kbytes
 check "a new table, with one buffer" reload
 check "reclaim is at work" await reclaims "$before"
 check "reads go on, through CPU hotplug as well" repeat hotplug
 echo "$minimum" >/proc/sys/vm/min_free_kbytes
+echo "$scale" >/proc/sys/vm/watermark_scale_factor
 echo 0 >$bufio/max_cache_size_bytes
 check "every read was right" readers_end 0
 same "and nothing was taken for corruption" "V V" "$(state ours) $(state lower)"
