@@ -2,8 +2,8 @@
 /*
  * Operations that transform a whole input.
  *
- * Their input arrives in windows like any other. Workers make the private copy
- * and the output buffer, so that the submitter has little to do for each byte.
+ * Their input arrives in windows like any other, and workers make the private copy.
+ * The submitter allocates, because a cgroup past memory.high puts that thread to sleep.
  */
 #include <linux/slab.h>
 
@@ -68,6 +68,31 @@ int kws_chunk_charge(struct kws_request *req)
 	return 0;
 }
 
+/* Follows each fetch of input, before a worker can have that. Returns the entry's status. */
+int kws_chunk_allocate(struct kws_request *req)
+{
+	struct kws_offer *offer = req->instance.offer;
+	const struct kws_source *source = &req->source;
+	struct kws_copy *copy = &req->copy;
+
+	if (source->taken > copy->max_src)
+		return -EMSGSIZE;
+	if (!copy->src)
+		copy->src = kvmalloc((source->left ? copy->max_src : source->taken) ?: 1,
+				     GFP_KERNEL_ACCOUNT);
+	if (!copy->src)
+		return -ENOMEM;
+	if (source->left)
+		return 0;
+
+	if (!kws_offer_enter(offer))
+		return -ENOENT;
+	copy->enough = most_output(&req->instance, source->taken);
+	kws_offer_leave(offer);
+	copy->dst = kvzalloc(min(copy->enough, copy->max_dst) ?: 1, GFP_KERNEL_ACCOUNT);
+	return copy->dst ? 0 : -ENOMEM;
+}
+
 static int append(void *arg, const u8 *data, size_t len)
 {
 	struct kws_copy *copy = arg;
@@ -81,36 +106,26 @@ static int transform(struct kws_ctx *ctx, struct kws_request *req)
 {
 	struct kws_instance *instance = &req->instance;
 	struct kws_copy *copy = &req->copy;
-	size_t most = most_output(instance, copy->src_len);
-	size_t room = min_t(size_t, most, copy->max_dst);
-	struct kws_chunk chunk = { .src = copy->src, .src_len = copy->src_len, .dst_len = room };
-	int ret;
+	unsigned int room = min(copy->enough, copy->max_dst);
+	struct kws_chunk chunk = { copy->src, copy->src_len, copy->dst, room };
+	int ret = instance->offer->op.transform(ctx, instance->state, &chunk);
 
-	copy->dst = kvzalloc(room ?: 1, GFP_KERNEL_ACCOUNT);
-	if (!copy->dst)
-		return -ENOMEM;
-	chunk.dst = copy->dst;
-	ret = instance->offer->op.transform(ctx, instance->state, &chunk);
 	if (WARN_ON_ONCE(ret > (int)room))
 		return -EIO;
 	/* If it had all the room that it can be given, a larger destination would not help. */
-	if (ret == -ENOSPC && room == most)
+	if (ret == -ENOSPC && room == copy->enough)
 		return -EMSGSIZE;
-	req->out_len = ret < 0 ? most : ret;
+	req->out_len = ret < 0 ? copy->enough : ret;
 	return min(ret, 0);
 }
 
-/* The submitter has seen to it that the windows add up to no more than max_src. */
+/* kws_chunk_allocate() has seen to it that the windows fit. */
 int kws_chunk_run(struct kws_ctx *ctx, struct kws_request *req)
 {
 	size_t len = req->window ? req->window->len : 0;
 	struct kws_copy *copy = &req->copy;
 	int err = 0;
 
-	if (!copy->src)
-		copy->src = kvmalloc((req->last ? len : copy->max_src) ?: 1, GFP_KERNEL_ACCOUNT);
-	if (!copy->src)
-		return -ENOMEM;
 	if (len)
 		err = kws_window_read(req->window, 0, len, append, copy);
 	if (err || !req->last)

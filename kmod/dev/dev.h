@@ -63,6 +63,7 @@ struct kws_user {
 	kuid_t uid;				/* I */
 	refcount_t refs;			/* falls to zero only under users_lock */
 	atomic_long_t used[KWS_NR_RESOURCES];	/* A */
+	wait_queue_head_t room;			/* for a fall in @used */
 
 	spinlock_t lock ____cacheline_aligned_in_smp;	/* see the locking codes */
 	struct list_head ready;			/* L: pipelines with requests to run */
@@ -233,12 +234,14 @@ struct kws_copy {
 	unsigned int max_dst;	/* I */
 	unsigned int src_len;	/* W */
 	bool charged;		/* S: for both maxima */
-	u8 *src;		/* W */
-	u8 *dst;		/* W */
+	u8 *src;		/* set before the first run, and freed by the last */
+	u8 *dst;		/* set before the last run */
+	unsigned int enough;	/* likewise: the most output that this input can give */
 };
 
 int __must_check kws_chunk_prepare(struct kws_request *req, const struct kws_entry *entry);
 int __must_check kws_chunk_charge(struct kws_request *req);
+int __must_check kws_chunk_allocate(struct kws_request *req);
 int __must_check kws_chunk_run(struct kws_ctx *ctx, struct kws_request *req);
 void kws_chunk_release(struct kws_request *req);
 

@@ -50,7 +50,7 @@ int kws_handle_cancel(struct kws_client *client, u32 id)
 		spin_lock(&client->user->lock);
 		kws_pipeline_cancel(kws_pipeline_of(handle));
 		spin_unlock(&client->user->lock);
-	} else {
+	} else if (handle) {
 		__xa_erase(&client->handles, id);
 	}
 	xa_unlock(&client->handles);

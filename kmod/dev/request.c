@@ -12,6 +12,8 @@
 
 /* Requests with a page of memory or less are too cheap to take the lock for singly. */
 #define MAX_STAGED 32
+/* The window that a batch may have past the limits. Small, since a user can have many batches. */
+#define OVERDRAFT_PAGES 16U
 
 /*
  * Returns NULL while the pipeline or its user is at a limit. Then the pipeline
@@ -22,11 +24,14 @@ static struct kws_window *window_get(struct kws_pipeline *pipeline, unsigned int
 	unsigned int held = atomic_read(&pipeline->pages);
 	struct kws_window *window;
 
-	if (!held)
-		kws_user_overdraw(pipeline->user, KWS_BYTES, pages * PAGE_SIZE);
-	else if (held + pages > pipeline->ahead ||
-		 !kws_user_charge(pipeline->user, KWS_BYTES, pages * PAGE_SIZE))
+	if (held + pages > pipeline->ahead)
 		return NULL;
+	if (!kws_user_charge(pipeline->user, KWS_BYTES, pages * PAGE_SIZE)) {
+		if (held)
+			return NULL;
+		pages = min(pages, OVERDRAFT_PAGES);
+		kws_user_overdraw(pipeline->user, KWS_BYTES, pages * PAGE_SIZE);
+	}
 	window = kws_window_alloc(pages);
 	if (!window) {
 		kws_user_uncharge(pipeline->user, KWS_BYTES, pages * PAGE_SIZE);
@@ -100,7 +105,8 @@ static void advance(struct kws_request *req, int error)
 	if (req->busy)
 		return;
 
-	if (!req->error && !req->last && (req->next || req->ended)) {
+	/* After an error a window still has a run, to release it without the submitter. */
+	if (!req->last && (req->next || (req->ended && !req->error))) {
 		req->window = req->next;
 		WRITE_ONCE(req->next, NULL);
 		req->last = req->ended;
@@ -183,14 +189,16 @@ static int fetch_window(struct kws_request *req, struct kws_window **result)
 	struct kws_window *window;
 	int ret = chunk ? kws_chunk_charge(req) : 0;
 
-	if (ret || !req->source.left)
+	if (ret)
 		return ret;
+	if (!req->source.left)
+		return chunk ? kws_chunk_allocate(req) : 0;
 	window = window_get(req->pipeline, kws_source_pages(&req->source));
 	if (IS_ERR_OR_NULL(window))
 		return window ? PTR_ERR(window) : 1;
 	ret = kws_source_fill(&req->source, window);
-	if (!ret && chunk && req->source.taken > req->copy.max_src)
-		ret = -EMSGSIZE;
+	if (!ret && chunk)
+		ret = kws_chunk_allocate(req);
 	if (ret || !window->len)
 		window_put(req->pipeline, window);
 	else

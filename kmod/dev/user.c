@@ -14,8 +14,8 @@
 
 static DEFINE_MUTEX(users_lock);
 static DEFINE_HASHTABLE(users, 6);
-/* Polled for kws_user_has_room(). */
-static DECLARE_WAIT_QUEUE_HEAD(room);
+/* For a fall in the totals, or a change of any limit. */
+static DECLARE_WAIT_QUEUE_HEAD(total_room);
 static atomic_long_t totals[KWS_NR_RESOURCES];
 
 static unsigned long user_limits[KWS_NR_RESOURCES] = {
@@ -30,9 +30,9 @@ static unsigned long total_limits[KWS_NR_RESOURCES] = {
 	[KWS_BYTES] = SZ_1G,
 };
 
-static void announce_room(void)
+static void announce(wait_queue_head_t *room)
 {
-	wake_up_interruptible_poll(&room, EPOLLOUT | EPOLLWRNORM);
+	wake_up_interruptible_poll(room, EPOLLOUT | EPOLLWRNORM);
 }
 
 static int limit_set(const char *text, const struct kernel_param *param)
@@ -46,7 +46,7 @@ static int limit_set(const char *text, const struct kernel_param *param)
 	if (value > (bytes ? LONG_MAX : INT_MAX))
 		return -ERANGE;
 	WRITE_ONCE(*limit, value);
-	announce_room();
+	announce(&total_room);
 	return 0;
 }
 
@@ -74,6 +74,7 @@ static struct kws_user *user_create(kuid_t uid)
 	user->uid = uid;
 	user->nr_runners = nr_runners;
 	refcount_set(&user->refs, 1);
+	init_waitqueue_head(&user->room);
 	kws_runners_init(user);
 	hash_add(users, &user->node, __kuid_val(uid));
 	return user;
@@ -133,24 +134,26 @@ static unsigned long take(atomic_long_t *count, unsigned long limit, unsigned lo
 }
 
 /* Returns what is left. Its full barrier pairs with the one in kws_user_poll_room(). */
-static unsigned long give(atomic_long_t *count, unsigned long limit, unsigned long amount)
+static unsigned long give(atomic_long_t *count, unsigned long limit, unsigned long amount,
+			  wait_queue_head_t *room)
 {
 	unsigned long left = atomic_long_sub_return(amount, count);
 
 	if (left < limit && left + amount >= limit)
-		announce_room();
+		announce(room);
 	return left;
 }
 
 static void give_user(struct kws_user *user, enum kws_resource what, unsigned long amount)
 {
-	unsigned long left = give(&user->used[what], READ_ONCE(user_limits[what]), amount);
+	unsigned long limit = READ_ONCE(user_limits[what]);
+	unsigned long left = give(&user->used[what], limit, amount, &user->room);
 
 	/* With its last entry goes the hold that the totals have on a user. */
 	if (!left && what == KWS_ENTRIES &&
 	    (used(&totals[KWS_ENTRIES]) >= READ_ONCE(total_limits[KWS_ENTRIES]) ||
 	     used(&totals[KWS_BYTES]) >= READ_ONCE(total_limits[KWS_BYTES])))
-		announce_room();
+		announce(&user->room);
 }
 
 /*
@@ -191,7 +194,7 @@ void kws_user_uncharge(struct kws_user *user, enum kws_resource what, unsigned l
 {
 	if (!amount)
 		return;
-	give(&totals[what], READ_ONCE(total_limits[what]), amount);
+	give(&totals[what], READ_ONCE(total_limits[what]), amount, &total_room);
 	give_user(user, what, amount);
 }
 
@@ -211,7 +214,8 @@ bool kws_user_has_room(struct kws_user *user)
 
 bool kws_user_poll_room(struct kws_user *user, struct file *file, poll_table *table)
 {
-	poll_wait(file, &room, table);
+	poll_wait(file, &user->room, table);
+	poll_wait(file, &total_room, table);
 	/* Pairs with give(): we see the room, or its announcement finds us. */
 	smp_mb();
 	return kws_user_has_room(user);

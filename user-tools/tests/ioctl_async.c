@@ -208,6 +208,16 @@ DEFINE_TEST(cancel_gives_every_entry_a_status)
 	assert_int_equal(report_of(other).failed, 0);
 }
 
+DEFINE_TEST(a_cancelled_batch_holds_no_pages_until_its_report)
+{
+	struct kws_entry entries[] = { endless(), endless() };
+	uint32_t id = submit(entries, 2);
+
+	assert_int_equal(cancel(id), 0);
+	assert_eventually(!device_info().user_bytes);
+	assert_int_equal(report_of(id).failed, 2);
+}
+
 DEFINE_TEST(cancel_and_close_do_not_wait)
 {
 	struct kws_entry entry = gated();
@@ -460,6 +470,7 @@ int main(int argc, char **argv)
 		RESTORING(edge_triggered_epoll_sees_a_long_batch_through),
 		RESTORING(signals_lose_nothing),
 		RESTORING(cancel_gives_every_entry_a_status),
+		RESTORING(a_cancelled_batch_holds_no_pages_until_its_report),
 		RESTORING(cancel_and_close_do_not_wait),
 		RESTORING(threads_share_a_descriptor),
 		RESTORING(a_forked_child_has_no_part_in_a_batch),

@@ -132,6 +132,23 @@ DEFINE_TEST(a_batch_stays_within_what_it_may_fetch_ahead)
 	report_of(id);
 }
 
+DEFINE_TEST(past_the_limit_a_batch_gets_only_a_small_window)
+{
+	struct kws_entry first = gated(), large = gated();
+	struct kws_batch batch = batch_for(&large, 1);
+	uint32_t id = submit(&first, 1);
+
+	set_limit(PARAMETERS "max_user_bytes", 1);
+	large.src.len = MIB;
+	send_signals(50000, 0);
+	assert_eventually(try_ioctl(KWS_IOCTL_RUN, &batch) != -EINTR ||
+			  test_ops_count("waiting") == 2);
+	send_signals(0, 0);
+	assert_int_equal(device_info().user_bytes, PAGE + 16 * PAGE);
+	assert_int_equal(cancel(batch.id) || cancel(id), 0);
+	report_of(id);
+}
+
 /* Counts turns and not time. In order of arrival, the late entry would wait for every other. */
 static void assert_overtakes(int crowded, int late, uint32_t batches)
 {
@@ -265,6 +282,7 @@ int main(void)
 		RESTORING(total_bytes_push_back),
 		RESTORING(the_totals_hold_back_only_users_with_work_in_flight),
 		RESTORING(a_batch_stays_within_what_it_may_fetch_ahead),
+		RESTORING(past_the_limit_a_batch_gets_only_a_small_window),
 		RESTORING(a_user_overtakes_another_users_backlog),
 		RESTORING(a_batch_overtakes_its_own_users_backlog),
 		RESTORING(a_user_whose_entries_all_sleep_holds_up_nobody_else),
