@@ -46,6 +46,9 @@ struct batch {
 	ino_t *replaced;
 	size_t outputs;
 	size_t outputs_done;
+	/* Files that a failed line should have replaced, and that later lines must not read. */
+	struct stat *stale;
+	size_t nr_stale;
 };
 
 /* What a request remembers of its line. */
@@ -54,6 +57,32 @@ struct note {
 	char op[KWS_OP_NAME_SIZE];
 	char output[];			/* empty if there is none */
 };
+
+static struct stat *find_stale(const struct batch *batch, const char *path)
+{
+	struct stat file;
+
+	if (!batch->nr_stale || !path || stat(path, &file))
+		return NULL;
+	for (size_t i = 0; i < batch->nr_stale; i++)
+		if (batch->stale[i].st_dev == file.st_dev && batch->stale[i].st_ino == file.st_ino)
+			return &batch->stale[i];
+	return NULL;
+}
+
+static void set_stale(struct batch *batch, const char *path, bool stale)
+{
+	struct stat *known = find_stale(batch, path);
+	struct stat file;
+
+	/* A new file can get the inode of one that has gone. */
+	if (known && !stale)
+		known->st_ino = 0;
+	if (known || !stale || stat(path, &file) || !S_ISREG(file.st_mode))
+		return;
+	batch->stale = grow(batch->stale, batch->nr_stale, sizeof(file));
+	batch->stale[batch->nr_stale++] = file;
+}
 
 /* Reports a failure itself. */
 static bool write_output(const struct batch *batch, const struct request *request)
@@ -65,6 +94,12 @@ static bool write_output(const struct batch *batch, const struct request *reques
 
 	if (request->input.path ? stat(request->input.path, &input) : fstat(STDIN_FILENO, &input))
 		input = (struct stat){};
+	/* What is made from a private file is private too. */
+	input.st_mode &= ~0111;
+	input.st_atim.tv_nsec = UTIME_NOW;
+	input.st_mtim.tv_nsec = UTIME_NOW;
+	if (S_ISREG(input.st_mode))
+		output.like = &input;
 	if (!flush_output() || !output_open(&output, path, &input, batch->force))
 		return false;
 	if (output_write(&output, request->input.out, request->input.out_len))
@@ -132,13 +167,16 @@ static char *describe_error(const struct request *request)
 static void done(const struct request *request, void *context)
 {
 	const struct note *note = request->note;
-	char *error = describe_error(request);
 	struct batch *batch = context;
+	char *error = find_stale(batch, request->input.path) ?
+		      format_text("an earlier line failed to write it") : describe_error(request);
 
 	if (error)
 		report("%s:%lu: %s: %s", batch->lines.name, note->line, request->name, error);
 	else if (*note->output && !write_output(batch, request))
 		error = format_text("the output was not written");
+	if (*note->output)
+		set_stale(batch, note->output, error);
 	if (*note->output && ++batch->outputs_done == batch->outputs) {
 		batch->outputs_done = 0;
 		batch->outputs = 0;
@@ -209,24 +247,22 @@ static void add_entry(struct batch *batch, const struct manifest_entry *entry)
 }
 
 /* Returns what is wrong, for free() to release; or NULL. */
-static char *take_line(struct batch *batch, char *line)
+static char *take_entry(struct batch *batch, const struct manifest_entry *entry)
 {
-	struct manifest_entry entry;
-	char *error = manifest_parse(line, &entry);
-
-	if (error)
-		return error;
-	if (batch->lines.file == stdin && !strcmp(entry.input, "-"))
+	if (entry->output && !strcmp(entry->output, "-") &&
+	    (batch->json || (output_is_terminal() && !batch->force)))
+		return format_text("output=- is not for --json, nor for a terminal without -f");
+	if (batch->lines.file == stdin && !strcmp(entry->input, "-"))
 		return format_text("'-' cannot be read, because standard input is the manifest");
-	if (!batch->op.id || strcmp(batch->op.name, entry.op) != 0) {
-		int err = kws_find_op(batch->runner.dev, entry.op, &batch->op);
+	if (!batch->op.id || strcmp(batch->op.name, entry->op) != 0) {
+		int err = kws_find_op(batch->runner.dev, entry->op, &batch->op);
 
 		if (err) {
 			batch->op.id = 0;
-			return device_op_error(entry.op, -err);
+			return device_op_error(entry->op, -err);
 		}
 	}
-	add_entry(batch, &entry);
+	add_entry(batch, entry);
 	return NULL;
 }
 
@@ -253,14 +289,17 @@ static bool run_manifest(struct batch *batch)
 		return false;
 	while (!batch->runner.stopped) {
 		char *line = lines_read_content(&batch->lines);
+		struct manifest_entry entry;
 		char *error;
 
 		if (!line)
 			break;
 		empty = false;
-		error = take_line(batch, line);
+		error = manifest_parse(line, &entry) ?: take_entry(batch, &entry);
 		if (error)
 			refuse_line(batch, error);
+		if (error && entry.output)
+			set_stale(batch, entry.output, true);
 		free(error);
 	}
 	if (batch->lines.error)
@@ -299,5 +338,6 @@ int cmd_batch(int argc, char **argv)
 	good = lines_open(&batch.lines, argv[optind]) && run_manifest(&batch);
 	lines_close(&batch.lines);
 	free(batch.replaced);
+	free(batch.stale);
 	return good ? EXIT_SUCCESS : EXIT_FAILURE;
 }

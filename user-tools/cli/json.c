@@ -99,6 +99,16 @@ void json_print(struct json_object *object)
 	const char *text = json_object_to_json_string_ext(object, JSON_C_TO_STRING_PLAIN |
 							  JSON_C_TO_STRING_NOSLASHESCAPE);
 
-	puts(must((void *)text));
+	/* json-c lets DEL and the C1 controls through, and a terminal would obey them. */
+	for (const unsigned char *at = must((void *)text); *at; at++) {
+		bool c1 = at[0] == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0;
+
+		at += c1;
+		if (c1 || *at == 0x7f)
+			printf("\\u%04x", *at);
+		else
+			putchar_unlocked(*at);
+	}
+	putchar('\n');
 	json_object_put(object);
 }

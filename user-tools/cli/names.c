@@ -131,7 +131,8 @@ static bool is_filler(const char *line)
 	char first = line[strspn(line, BLANKS)];
 	struct stat file;
 
-	return (!first || first == '#' || first == ';') && lstat(line, &file);
+	return (!first || first == '#' || first == ';') && lstat(line, &file) &&
+	       (errno == ENOENT || errno == ENOTDIR || errno == ENAMETOOLONG);
 }
 
 static bool next_in_list(struct names *names, struct name *name)

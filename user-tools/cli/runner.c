@@ -23,6 +23,13 @@ bool runner_open(struct runner *runner, uint64_t total)
 	return true;
 }
 
+static bool on_offer(int dev, uint32_t id)
+{
+	struct kws_op_info op;
+
+	return !kws_next_op(dev, id - 1, &op) && op.id == id;
+}
+
 static int deliver(const struct kws_progress *progress, void *context)
 {
 	struct runner *runner = context;
@@ -38,6 +45,8 @@ static int deliver(const struct kws_progress *progress, void *context)
 		struct request *request = &runner->requests[runner->delivered];
 
 		request->input = runner->inputs[runner->delivered];
+		if (request->input.status && request->input.opened)
+			request->op_on_offer = on_offer(runner->dev, request->input.op);
 		runner->done(request, runner->context);
 	}
 	runner->stopped = !flush_output();
@@ -117,6 +126,9 @@ char *request_error(const struct request *request)
 
 	if (!error)
 		return NULL;
+	/* A file can give these two as well, when it is read. */
+	if (request->input.opened && (error == ENOENT || error == EPERM) && request->op_on_offer)
+		return must(strdup(strerror(error)));
 	if (request->input.opened)
 		return must(strdup(device_error(error)));
 	return format_text("%s%s", strerror(error),

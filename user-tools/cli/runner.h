@@ -12,6 +12,7 @@ struct request {
 	struct kws_input input;
 	const void *note;		/* the caller's own: @note_size bytes */
 	size_t note_size;
+	bool op_on_offer;		/* set after a failure, for request_error() */
 };
 
 struct runner {

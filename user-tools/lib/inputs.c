@@ -67,18 +67,17 @@ static int open_path(const char *path)
 	return fd < 0 ? -errno : fd;
 }
 
-/* Decides how an open input is to be read. Returns 0, or its status. */
-static int examine(const struct kws_run *run, struct source *source)
+/* Decides how an open input is to be read. @file may be zeros. Returns 0, or its status. */
+static int examine(const struct kws_run *run, struct source *source, struct stat file)
 {
 	const struct kws_input *input = source->input;
 	off_t position = input->path ? 0 : lseek(source->fd, 0, SEEK_CUR);
-	struct stat file;
 
 	if (position < 0 && errno == EBADF)
 		return -EBADF;
 	if (input->flags & ~KWS_INPUT_LENGTH || input->reserved)
 		return -EOPNOTSUPP;
-	if (fstat(source->fd, &file))
+	if (!S_ISREG(file.st_mode) && fstat(source->fd, &file))
 		return -errno;
 	if (S_ISDIR(file.st_mode))
 		return -EISDIR;
@@ -120,9 +119,14 @@ static void fill(struct round *round)
 	for (size_t i = round->count; i < round->capacity && run->opened < run->count; i++) {
 		struct kws_input *input = &run->inputs[run->opened];
 		struct source *source = &round->sources[round->count];
+		struct stat file = {};
 		int fd, status;
 
 		if (bytes >= SLICE * SLICES_PER_WORKER * MAX(run->info.workers, 1U))
+			return;
+		/* Opening a FIFO waits for its writer, who may be waiting for earlier results. */
+		if (input->path && !stat(input->path, &file) && S_ISFIFO(file.st_mode) &&
+		    round->count)
 			return;
 		fd = input->path ? open_path(input->path) : input->fd;
 		if (input->path && (fd == -EMFILE || fd == -ENFILE) && round->count)
@@ -130,7 +134,7 @@ static void fill(struct round *round)
 		*source = (struct source){ .input = input, .fd = fd };
 		input->opened = !input->path || fd >= 0;
 		run->opened++;
-		status = input->opened ? examine(run, source) : fd;
+		status = input->opened ? examine(run, source, file) : fd;
 		if (status) {
 			finish(source, status);
 			continue;

@@ -46,6 +46,21 @@ gives "a line fails alone" 1 "$(tagged a)" "$(lines "kws: manifest:1: long: $lar
 	'kws: copy: already exists: use -f to overwrite it')" kws batch manifest
 check "and leaves files as they were" sh -c 'cmp a copy && ! test -e none'
 
+cp a private
+chmod 600 private
+lines 'zstd-decompress output=copy a' 'sha256 copy' 'xxh64 output=copy private' 'nop copy' >manifest
+gives "what a failed line left is not read" 1 'NOP (copy) = ' \
+	"$(lines 'kws: manifest:1: a: not valid input for zstd-decompress' \
+		'kws: manifest:2: copy: an earlier line failed to write it')" kws batch -f manifest
+same "the output of a private file is private" 600 "$(stat -c %a copy)"
+mkfifo fifo
+lines 'nop a' 'nop fifo' >manifest
+same "results do not wait for a later pipe" 'NOP (fifo) = ' \
+	"$(timeout 60 kws batch manifest | { read -r _ && : >fifo && cat; })"
+printf 'nop \302\233\177\nnop output=- a\n' >manifest
+same "--json has no control characters or raw output" 2 \
+	"$(kws batch --json manifest 2>/dev/null | grep -cF -e '"\u009b\u007f"' -e 'not for --json')"
+
 finish_unless_stock "the manifest's format"
 
 lines 'crc32c offset=1 length=2 a' 'nop' 'xxh64 output=out a' 'nop missing' >manifest
