@@ -7,7 +7,7 @@
 
 #include <kws.h>
 
-enum { SLEEPER, WAITER, CALLER, GUEST, BUSY, NR_JOBS };
+enum { SPINNER, WAITER, CALLER, GUEST, BUSY, NR_JOBS };
 
 static DECLARE_COMPLETION(unloading);
 static struct kws_pool *pool;
@@ -24,9 +24,11 @@ static noinline int linger(void)
 }
 
 /* No two return the same, or the compiler might fold them, and their names, into one. */
-static int sleeper_body(struct kws_ctx *ctx, struct kws_task *task)
+static int spinner_body(struct kws_ctx *ctx, struct kws_task *task)
 {
-	return linger();
+	while (!completion_done(&unloading))
+		cond_resched();
+	return 0;
 }
 
 static int waiter_body(struct kws_ctx *ctx, struct kws_task *task)
@@ -88,13 +90,13 @@ static int start(void)
 	wide = kws_queue_create("wide", NULL);
 	if (IS_ERR(narrow) || IS_ERR(wide))
 		return -ENOMEM;
-	kws_job_init(&jobs[SLEEPER], sleeper_body, NULL);
+	kws_job_init(&jobs[SPINNER], spinner_body, NULL);
 	kws_job_init(&jobs[WAITER], waiter_body, NULL);
 	kws_job_init(&jobs[CALLER], caller_body, &job_attr);
 	kws_job_init(&jobs[GUEST], guest_body, NULL);
 	kws_job_init(&jobs[BUSY], busy_body, NULL);
 	guest = kthread_run(guest_main, NULL, "kws-stuck");
-	return PTR_ERR_OR_ZERO(guest) ?: kws_submit(narrow, &jobs[SLEEPER]) ?:
+	return PTR_ERR_OR_ZERO(guest) ?: kws_submit(narrow, &jobs[SPINNER]) ?:
 	       kws_submit(narrow, &jobs[WAITER]) ?: kws_submit(wide, &jobs[CALLER]) ?:
 	       kws_submit(wide, &jobs[BUSY]);
 }

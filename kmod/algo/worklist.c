@@ -144,7 +144,8 @@ EXPORT_SYMBOL_GPL(kws_worklist_cancel);
  */
 bool kws_worklist_claimed(const struct kws_worklist *list, u64 index)
 {
-	return index < list->claims && test_bit(index, list->claimed);
+	return index < list->claims &&
+	       test_bit(index % BITS_PER_LONG, list->claimed + BIT_WORD((unsigned long)index));
 }
 EXPORT_SYMBOL_GPL(kws_worklist_claimed);
 

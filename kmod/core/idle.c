@@ -120,6 +120,8 @@ static bool wake_station(struct kws_station *station, bool may_order)
 	bool ordered = false;
 	unsigned long flags;
 
+	/* Once off the list, the worker has only us to wake it. */
+	lockdep_assert_preemption_disabled();
 	if (!station || !READ_ONCE(station->idle))
 		return false;
 	raw_spin_lock_irqsave(&station->lock, flags);
@@ -176,9 +178,11 @@ static void find_searcher(struct kws_station *station, bool cpu_taken)
 	struct kws_pool *pool = station->pool;
 
 	kws_racy();
+	preempt_disable();
 	if (atomic_read(&pool->searching) <= 0)
 		kws_wake_one(station, cpu_taken);
 	kws_tick_arm(pool);
+	preempt_enable();
 }
 
 /* A source of work at @station has stopped being empty. Any context. */

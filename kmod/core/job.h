@@ -88,7 +88,7 @@ static inline void kws_job_fail(struct kws_job *job, int error)
 }
 
 /* debug_job.c: lets the kernel notice a busy job being freed or initialised. */
-#ifdef CONFIG_DEBUG_OBJECTS
+#if defined(CONFIG_DEBUG_OBJECTS) && !defined(CONFIG_PREEMPT_RT)
 void kws_debug_job_busy(void *key);
 void kws_debug_job_idle(void *key);
 void kws_debug_job_init(struct kws_job *job);

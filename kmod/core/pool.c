@@ -182,7 +182,7 @@ static void stop_pool(struct kws_pool *pool)
 	for (i = 0; i < pool->nr_stations; i++)
 		irq_work_sync(&pool->stations[i]->relief);
 	hrtimer_cancel(&pool->tick);
-	hrtimer_cancel(&pool->watchdog);
+	kws_watchdog_stop(pool);
 	cancel_work_sync(&pool->spare_work);
 	cancel_work_sync(&pool->reap_work);
 }

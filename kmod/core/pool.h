@@ -107,6 +107,7 @@ struct kws_pool {
 	atomic_t nr_queues;			/* A */
 	struct hrtimer tick;			/* A */
 	struct hrtimer watchdog;		/* A */
+	atomic_t stacks_due;			/* A: the watchdog's calls to other CPUs */
 	struct work_struct spare_work;		/* A */
 	struct work_struct reap_work;		/* A */
 	struct list_head hotplug;		/* see hotplug.c */
@@ -178,6 +179,7 @@ void kws_tick_later(struct kws_pool *pool);
 /* watchdog.c */
 void kws_watchdog_init(struct kws_pool *pool);
 void kws_watchdog_arm(struct kws_pool *pool);
+void kws_watchdog_stop(struct kws_pool *pool);
 
 /* spare.c */
 void kws_spare_work(struct work_struct *work);

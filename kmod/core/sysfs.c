@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* /sys/kernel/kws: a folder for each pool, and in it one for each station. */
+#include <linux/delay.h>
 #include <linux/kobject.h>
 #include <linux/slab.h>
 #include <linux/sysfs.h>
@@ -30,6 +31,8 @@ static const char * const tier_names[KWS_NR_TIERS] = {
 };
 
 static struct kset *root;
+/* Their release is our code, and a debug option delays it. */
+static atomic_t nr_folders;
 /* Makes looking for a pool's name and adding it one step. */
 static DEFINE_MUTEX(names_mutex);
 
@@ -160,6 +163,7 @@ static ssize_t show(struct kobject *kobj, struct attribute *attr, char *buf)
 static void release(struct kobject *kobj)
 {
 	kfree(container_of(kobj, struct folder, kobj));
+	atomic_dec(&nr_folders);
 }
 
 static const struct sysfs_ops ops = { .show = show };
@@ -184,6 +188,7 @@ static int add_folder(struct kws_pool *pool, struct kws_station *station)
 
 	if (!folder)
 		return -ENOMEM;
+	atomic_inc(&nr_folders);
 	folder->pool = pool;
 	folder->station = station;
 	if (station) {
@@ -245,5 +250,7 @@ int kws_sysfs_init(void)
 
 void kws_sysfs_exit(void)
 {
+	while (atomic_read(&nr_folders))
+		msleep(20);
 	kset_unregister(root);
 }

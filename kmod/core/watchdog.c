@@ -5,6 +5,7 @@
  */
 #define pr_fmt(fmt) "kws: " fmt
 
+#include <linux/delay.h>
 #include <linux/moduleparam.h>
 #include <linux/ratelimit.h>
 #include <linux/sched/debug.h>
@@ -22,10 +23,14 @@ static DEFINE_RATELIMIT_STATE(reports, 10 * HZ, 10);
 /* The caller has made the pool busy, and has issued a full barrier since. */
 void kws_watchdog_arm(struct kws_pool *pool)
 {
-	if (!READ_ONCE(pool->watchdog_armed) && READ_ONCE(limit) &&
-	    !xchg(&pool->watchdog_armed, 1) && !READ_ONCE(pool->dying))
+	if (READ_ONCE(pool->watchdog_armed))
+		return;
+	/* Others rely on the flag, so no hog may come between it and the timer. */
+	preempt_disable();
+	if (!xchg(&pool->watchdog_armed, 1) && !READ_ONCE(pool->dying))
 		hrtimer_start_range_ns(&pool->watchdog, NSEC_PER_SEC, 50 * NSEC_PER_MSEC,
 				       HRTIMER_MODE_REL_SOFT);
+	preempt_enable();
 }
 
 static void report(const struct kws_pool *pool, const struct kws_queue *queue, kws_fn fn,
@@ -65,6 +70,29 @@ static bool check_inbox(const struct kws_pool *pool, struct kws_inbox *inbox, un
 	return queue;
 }
 
+/* Runs in an interrupt on the thread's CPU: no other can unwind it while it runs. */
+static void show_stack_here(void *data)
+{
+	struct kws_worker *worker = data;
+	struct task_struct *task = READ_ONCE(worker->task);
+
+	if (task)
+		sched_show_task(task);
+	/* Pairs with the acquire in kws_watchdog_stop(). */
+	atomic_dec_return_release(&worker->pool->stacks_due);
+}
+
+static void show_stack_of(struct kws_worker *worker, struct task_struct *task)
+{
+	call_single_data_t *call = &worker->watch.call;
+
+	if (!call->func)
+		INIT_CSD(call, show_stack_here, worker);
+	atomic_inc(&worker->pool->stacks_due);
+	if (smp_call_function_single_async(task_cpu(task), call))
+		show_stack_here(worker);
+}
+
 /* Return: whether @worker is in a job, or is a guest who is about to be. */
 static bool check_worker(struct kws_worker *worker, unsigned int most)
 {
@@ -83,7 +111,7 @@ static bool check_worker(struct kws_worker *worker, unsigned int most)
 		if (__ratelimit(&reports)) {
 			report(worker->pool, queue, READ_ONCE(watch->fn), "run", watch->seconds);
 			if (task)
-				sched_show_task(task);
+				show_stack_of(worker, task);
 		}
 	}
 	return queue || READ_ONCE(worker->busy) ||
@@ -119,4 +147,13 @@ static enum hrtimer_restart look(struct hrtimer *timer)
 void kws_watchdog_init(struct kws_pool *pool)
 {
 	kws_hrtimer_setup(&pool->watchdog, look, HRTIMER_MODE_REL_SOFT);
+}
+
+/* Nothing can arm it any more. */
+void kws_watchdog_stop(struct kws_pool *pool)
+{
+	hrtimer_cancel(&pool->watchdog);
+	/* Pairs with the release in show_stack_here(). */
+	while (atomic_read_acquire(&pool->stacks_due))
+		usleep_range(100, 200);
 }

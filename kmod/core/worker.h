@@ -5,6 +5,7 @@
 
 #include <linux/preempt.h>
 #include <linux/rcuwait.h>
+#include <linux/smp.h>
 
 #include <kws/task.h>
 
@@ -34,6 +35,7 @@ struct kws_watch {
 	unsigned long tasks;			/* the rest is the watchdog's: ctx.tasks, */
 	unsigned int seconds;			/* which has stood still for so long */
 	bool late;
+	call_single_data_t call;
 };
 
 struct kws_worker {

@@ -124,11 +124,16 @@ static __always_inline int kws_worklist_push(struct kws_lane *lane, u64 item)
  */
 static __always_inline bool __must_check kws_worklist_claim(struct kws_lane *lane, u64 index)
 {
+	unsigned int bit = index % BITS_PER_LONG;
+	unsigned long *word;
+
 	if (unlikely(index >= lane->claims)) {
 		kws_fail(lane->ctx, -ERANGE);
 		return false;
 	}
-	return !test_bit(index, lane->claimed) && !test_and_set_bit(index, lane->claimed);
+	/* On some machines the atomic bit operations take only 32 bits of an index. */
+	word = lane->claimed + BIT_WORD((unsigned long)index);
+	return !test_bit(bit, word) && !test_and_set_bit(bit, word);
 }
 
 #endif

@@ -10,9 +10,12 @@ reports() {
 }
 
 same "it is on by default" 30 "$(cat $limit)"
-echo 2 >$limit
+echo 0 >$limit
 dmesg -c >/dev/null
 check "jobs get stuck" modprobe kws_stuck
+sleep 2
+same "0 turns it off" "" "$(reports)"
+echo 2 >$limit
 for _ in $(seq 60); do
 	[ "$(reports | wc -l)" -lt 4 ] || break
 	sleep 1
@@ -20,9 +23,11 @@ done
 sleep 2
 same "each is reported once" 'caller_body of queue "wide" on pool default has run
 guest_body of queue "wide" on pool default has run
-sleeper_body of queue "odd\nname" on pool single has run
+spinner_body of queue "odd\nname" on pool single has run
 waiter_body of queue "odd\nname" on pool single has waited' "$(reports)"
-check "a stack shows where" sh -c 'dmesg | grep -q "linger.*\[kws_stuck\]"'
+for function in linger spinner_body; do
+	check "a stack shows $function" sh -c "dmesg | grep -q '[ :]$function+0x'"
+done
 echo 30 >$limit
 check "they end" rmmod kws_stuck
 finish
