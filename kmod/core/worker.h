@@ -30,7 +30,7 @@ enum kws_role {
 
 /* What the watchdog knows of a worker. */
 struct kws_watch {
-	const struct kws_queue *queue;		/* O+: of the outermost job that it is in, or NULL */
+	const struct kws_queue *queue;		/* O+: of its outermost job, or NULL */
 	kws_fn fn;				/* O+: that job's body */
 	unsigned long tasks;			/* the rest is the watchdog's: ctx.tasks, */
 	unsigned int seconds;			/* which has stood still for so long */

@@ -144,7 +144,8 @@ static struct kws_job *program_compose(struct program *program, u32 seed)
 		node->parent = parent;
 		node->sibling = parent->child;
 		parent->child = node;
-		node->work_us = prandom_u32_state(&random) % 8 ? 0 : prandom_u32_state(&random) % 60;
+		if (!(prandom_u32_state(&random) % 8))
+			node->work_us = prandom_u32_state(&random) % 60;
 		node->naps = !(prandom_u32_state(&random) % 100);
 	}
 	if (program->fate == FAIL)

@@ -171,7 +171,7 @@ void act_sort(struct actor *actor)
 
 struct pipe {
 	struct kws_stream *stream;
-	struct parcel *subject;		/* of the call that is being made, perhaps in an interrupt */
+	struct parcel *subject;		/* of the call being made, perhaps in an interrupt */
 	int err;			/* its result */
 	unsigned int delivered;		/* the callbacks' */
 };

@@ -8,6 +8,7 @@
 #define KWS_BAG_H
 
 #include <linux/atomic.h>
+#include <linux/bits.h>
 #include <linux/compiler.h>
 #include <linux/types.h>
 
@@ -21,7 +22,7 @@
  */
 #define KWS_ANCHOR_BITS	24
 #define KWS_ANCHOR_MASK	((1UL << KWS_ANCHOR_BITS) - 1)
-#define KWS_ANCHOR_TAG	(1ULL << 2 * KWS_ANCHOR_BITS)
+#define KWS_ANCHOR_TAG	BIT_ULL(2 * KWS_ANCHOR_BITS)
 #define KWS_ANCHOR_PUT	(KWS_ANCHOR_TAG + 1)
 
 struct kws_ring;

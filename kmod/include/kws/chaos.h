@@ -20,13 +20,15 @@ void __kws_dawdle(u32 *site);
 
 /* Another CPU could get in between the steps before and after this: sometimes, wait for it. */
 #define kws_racy() ({ static u32 __site; __kws_dawdle(&__site); })
-/* Is this flaw switched on, to prove that the torture test finds it? */
-#define kws_flawed(name) (__kws_flaw == KWS_FLAW_##name)
 
 #else
 
 #define kws_racy() do {} while (0)
-#define kws_flawed(name) false
+#define __kws_flaw KWS_FLAW_NONE
 
 #endif
+
+/* Is this flaw switched on, to prove that the torture test finds it? */
+#define kws_flawed(name) (__kws_flaw == KWS_FLAW_##name)
+
 #endif
