@@ -40,6 +40,7 @@ static inline uint64_t get_le(const uint8_t *bytes, size_t count)
 struct output {
 	const char *name;	/* for messages, and the path unless @fd is standard output */
 	int fd;
+	bool derived;		/* the user did not name it, so it is never written through */
 	bool made;		/* a new regular file, which has yet to get its name */
 	bool replace;
 	const struct stat *like;	/* whose owner, mode and times it gets, or NULL */

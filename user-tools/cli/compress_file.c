@@ -77,7 +77,7 @@ static bool run_codec(struct stream *stream, const struct stat *input)
 	const struct codec_settings *settings = stream->settings;
 	bool done;
 
-	if (!settings->quiet)
+	if (!settings->quiet && !(stream->output && isatty(stream->output->fd)))
 		progress_start(S_ISREG(input->st_mode) ? input->st_size : 0);
 	stream->may_stall = !S_ISREG(input->st_mode);
 	if (!settings->algorithm)
@@ -96,8 +96,10 @@ static bool remove_input(struct stream *stream, const struct stat *input)
 {
 	struct stat now;
 
-	if (stat(stream->name, &now))
+	if (lstat(stream->name, &now))
 		return stream_fail(stream, "not removed: %s", strerror(errno));
+	if (S_ISLNK(now.st_mode))
+		return stream_fail(stream, "not removed: it is a symbolic link");
 	if (now.st_dev != input->st_dev || now.st_ino != input->st_ino ||
 	    now.st_size != input->st_size || now.st_mtim.tv_sec != input->st_mtim.tv_sec ||
 	    now.st_mtim.tv_nsec != input->st_mtim.tv_nsec)
@@ -110,7 +112,7 @@ static bool convert_to(struct stream *stream, const struct stat *input, const ch
 {
 	const struct codec_settings *settings = stream->settings;
 	bool is_file = stream->fd != STDIN_FILENO && S_ISREG(input->st_mode);
-	struct output output = { .like = is_file ? input : NULL };
+	struct output output = { .like = is_file ? input : NULL, .derived = !settings->output };
 	bool done, removing;
 
 	if (!output_open(&output, path, input, settings->force))

@@ -127,11 +127,31 @@ static bool same_file(const struct stat *a, const struct stat *b)
 	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
+/* Returns the descriptor that @path is a name for, or -1. Such a link must never be replaced. */
+static int descriptor_named(const char *path)
+{
+	static const char * const standard[] = { "/dev/stdin", "/dev/stdout", "/dev/stderr" };
+	static const char * const folders[] = { "/dev/fd/", "/proc/self/fd/" };
+	uint64_t fd;
+
+	if (!path)
+		return STDOUT_FILENO;
+	for (size_t i = 0; i < ARRAY_SIZE(standard); i++)
+		if (!strcmp(path, standard[i]))
+			return (int)i;
+	for (size_t i = 0; i < ARRAY_SIZE(folders); i++)
+		if (!strncmp(path, folders[i], strlen(folders[i])) &&
+		    parse_u64(path + strlen(folders[i]), &fd) && fd <= INT_MAX)
+			return (int)fd;
+	return -1;
+}
+
 bool output_open(struct output *output, const char *path, const struct stat *input, bool replace)
 {
-	struct stat old, link, standard;
-	bool exists = !(path ? stat(path, &old) : fstat(STDOUT_FILENO, &old));
-	int linked = path && lstat(path, &link) ? errno : 0;
+	int named = descriptor_named(path);
+	struct stat old, link;
+	bool exists = !(named < 0 ? stat(path, &old) : fstat(named, &old));
+	int linked = named < 0 && lstat(path, &link) ? errno : 0;
 
 	prepare_for_death();
 	output->name = path ?: "standard output";
@@ -143,12 +163,12 @@ bool output_open(struct output *output, const char *path, const struct stat *inp
 		report("%s: is the input too", output->name);
 		return false;
 	}
-	/* /dev/stdout is a link, and must not be replaced even if it leads to a regular file. */
-	if (!path || (exists && S_ISLNK(link.st_mode) && !fstat(STDOUT_FILENO, &standard) &&
-		      same_file(&old, &standard))) {
-		output->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+	if (named >= 0) {
+		output->fd = fcntl(named, F_DUPFD_CLOEXEC, 0);
 		return output->fd >= 0 || fail(output, errno);
 	}
+	/* Whatever is there is only in the way, and a link to a disk must not lead us to it. */
+	exists &= !output->derived;
 	if (!linked && !replace && (!exists || S_ISREG(old.st_mode) || S_ISBLK(old.st_mode)))
 		return fail(output, EEXIST);
 	if (!exists || S_ISREG(old.st_mode))

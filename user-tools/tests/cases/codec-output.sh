@@ -119,6 +119,16 @@ mkdir small
 mount -t tmpfs -o size=64k none small
 gives "a full disk" 1 '' 'kws: small/a: No space left on device' kws decompress --rm -o small/a a.zst
 same "none of those made or removed a file" 'a a.zst dangling link small' "$(listing)"
+ln -s /dev/full b
+cp a.zst b.zst
+gives "a device in the way is not written to" 1 '' \
+	'kws: b: already exists: use -f to overwrite it' kws decompress b.zst
+check "and -f replaces the link to it" sh -c 'kws decompress -f b.zst && test ! -L b && cmp a b'
+ln -s a soft
+gives "--rm leaves a link" 1 '' 'kws: soft: not removed: it is a symbolic link' kws compress --rm soft
+check "a descriptor's name is written through" sh -c \
+	'kws decompress -f -o /dev/stderr a.zst 2>b && kws decompress -o /dev/fd/3 a.zst 3>>b &&
+		test -L /dev/stderr && cat a a | cmp - b'
 truncate -s 3M holes
 echo middle | dd of=holes bs=1k seek=1000 conv=notrunc 2>/dev/null
 check "zeros become holes, and the suffix chooses lz4" sh -c \
