@@ -51,7 +51,7 @@ run_all all "$files"
 if [ -n "$long" ]; then
 	run_all tenth $((files / 10))
 	for way in tree:10 check:1.5 batch:1.5 list:1.5; do
-		echo "# ${way%:*}: seconds and KiB go from $(cat "tenth.${way%:*}") to $(cat "all.${way%:*}")"
+		echo "note: ${way%:*}: seconds and KiB go from $(cat "tenth.${way%:*}") to $(cat "all.${way%:*}")"
 		check "${way%:*}: linear time, and at most ${way#*:} times the memory" \
 			in_proportion "${way%:*}" "${way#*:}"
 	done
