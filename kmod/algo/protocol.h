@@ -8,7 +8,7 @@
 #include "deque/bag.h"
 
 /* What KWS_WORKLIST_DEFAULT stands for; docs/worklists.md says why. */
-#define KWS_USUAL_KIND KWS_WORKLIST_LIFO
+#define KWS_USUAL_KIND KWS_WORKLIST_FIFO
 
 struct kws_protocol {
 	bool anchored;

@@ -87,7 +87,7 @@ void kws_user_describe(struct kws_user *user, struct kws_info *info);
 
 void kws_runners_init(struct kws_user *user);
 void kws_runners_offer(struct kws_pipeline *pipeline);
-void kws_runners_unlock(struct kws_user *user);
+void kws_runners_unlock(struct kws_user *user) __releases(&user->lock);
 void kws_runners_cancel(struct kws_pipeline *pipeline);
 
 /* handle.c */
