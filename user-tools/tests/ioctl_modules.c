@@ -236,10 +236,13 @@ static void keep_reversing(atomic_uint *successes)
 		if (kws_run_batch(dev, entries, ARRAY_SIZE(entries), NULL) < 0)
 			_exit(1);
 		for (size_t i = 0; i < ARRAY_SIZE(entries); i++) {
-			if (entries[i].status == -ENOENT)
+			/* It can go, or be forbidden, between the look-up and the batch. */
+			if (entries[i].status == -ENOENT || entries[i].status == -EPERM)
 				continue;
-			if (entries[i].status || !is_reversed(output + i * PAGE, data + i, PAGE))
+			if (entries[i].status || !is_reversed(output + i * PAGE, data + i, PAGE)) {
+				print_error("a wrong entry, with status %d\n", entries[i].status);
 				_exit(1);
+			}
 			++*successes;
 		}
 	}
