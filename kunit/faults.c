@@ -140,9 +140,27 @@ static void wait_under_the_jobs_lock(struct kunit *test)
 	mutex_unlock(&contested);
 }
 
+static unsigned long unguarded;
+
+static int race_body(struct kws_ctx *ctx, u64 begin, u64 end, void *arg)
+{
+	for (; begin < end; begin++) {
+		unguarded++;
+		barrier();
+	}
+	return 0;
+}
+
+/* For KCSAN. */
+static void race(struct kunit *test)
+{
+	KUNIT_EXPECT_EQ(test, kws_for(NULL, 0, 20000000, race_body, NULL, NULL), 0);
+}
+
 static struct kunit_case expectation_cases[] = { KUNIT_CASE(failed_expectation), {} };
 static struct kunit_case warning_cases[] = { KUNIT_CASE(warning), {} };
 static struct kunit_case hang_cases[] = { KUNIT_CASE(hang), {} };
+static struct kunit_case race_cases[] = { KUNIT_CASE(race), {} };
 
 /* Lockdep comes first, because the other warnings can turn it off. */
 static struct kunit_case misuse_cases[] = {
@@ -159,8 +177,9 @@ static struct kunit_suite expectation_suite = { .name = "fault_expectation",
 static struct kunit_suite warning_suite = { .name = "fault_warning", .test_cases = warning_cases };
 static struct kunit_suite hang_suite = { .name = "fault_hang", .test_cases = hang_cases };
 static struct kunit_suite misuse_suite = { .name = "fault_misuse", .test_cases = misuse_cases };
+static struct kunit_suite race_suite = { .name = "fault_race", .test_cases = race_cases };
 
-kunit_test_suites(&expectation_suite, &warning_suite, &misuse_suite, &hang_suite);
+kunit_test_suites(&expectation_suite, &warning_suite, &misuse_suite, &race_suite, &hang_suite);
 
 MODULE_DESCRIPTION("KUnit suites that go wrong on purpose");
 MODULE_LICENSE("GPL");

@@ -92,6 +92,13 @@ static u32 cue(struct actor *actor)
 	return number;
 }
 
+/* fork() says -EAGAIN, not -ENOMEM, when it has no memory for a kthread's private data. */
+static void check_refusal(const char *what, long err)
+{
+	if (!torture_starved(err == -EAGAIN ? -ENOMEM : err))
+		torture_fail("no %s: error %ld", what, err);
+}
+
 /* Return: a pool with a sparse mask, or NULL for the default one. */
 static struct kws_pool *make_pool(struct actor *actor)
 {
@@ -116,7 +123,8 @@ static struct kws_pool *make_pool(struct actor *actor)
 	if (!IS_ERR(pool))
 		return pool;
 	/* Its CPUs may all be offline. */
-	torture_check(PTR_ERR(pool) == -EINVAL || torture_starved(PTR_ERR(pool)));
+	if (PTR_ERR(pool) != -EINVAL)
+		check_refusal("pool", PTR_ERR(pool));
 	return NULL;
 }
 
@@ -134,7 +142,7 @@ static bool set_scene(struct actor *actor)
 	actor->queue = kws_queue_create("torture", attr);
 	actor->awaited = NULL;
 	if (IS_ERR(actor->queue)) {
-		torture_check(torture_starved(PTR_ERR(actor->queue)));
+		check_refusal("queue", PTR_ERR(actor->queue));
 		return false;
 	}
 	actor->awaited = attr->pool ? alloc_awaited(actor->queue) : default_awaited;

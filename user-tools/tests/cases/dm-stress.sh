@@ -2,10 +2,11 @@
 # shellcheck shell=dash disable=SC2154 # dm-helpers sets its variables
 # dm-stress[:ROUNDS]: the target, stacked on itself, goes on reading through everything.
 . cases/tap
+# shellcheck source=user-tools/tests/cases/faults
+. cases/faults
 . cases/dm-helpers
 
 rounds=${1:-1}
-faults=/sys/kernel/debug
 top=/dev/mapper/ours
 
 # Both the data and the tree of "ours" are on "lower", so its jobs wait for lower's.
@@ -68,15 +69,8 @@ hotplug() {
 
 # Every allocation by kws's threads fails, and so does making another thread.
 fail_allocations() {
-	local kind name
-	for kind in failslab fail_page_alloc; do
-		echo Y >$faults/$kind/task-filter
-		echo N >$faults/$kind/ignore-gfp-wait
-		echo 0 >$faults/$kind/verbose
-		echo -1 >$faults/$kind/times
-		echo $(($1 * 100)) >$faults/$kind/probability
-	done
-	echo 0 >$faults/fail_page_alloc/min-order
+	local name
+	arm_fault_injection $(($1 * 100))
 	# shellcheck disable=SC2013 # these paths have no spaces
 	for name in $(grep -slE '^(kws|kthreadd)' /proc/[0-9]*/comm); do
 		# A spare thread may have ended since.

@@ -10,7 +10,10 @@ seed=1
 [ "${seconds#*,}" = "$seconds" ] || seed=${seconds#*,} seconds=${seconds%,*}
 
 faults=N
-if arm_fault_injection 20; then faults=Y; fi
+if arm_fault_injection 20; then
+	faults=Y
+	check "allocations can fail" spare_vmalloc
+fi
 if [ -e /sys/power/pm_test ]; then
 	echo freezer >/sys/power/pm_test
 	echo 0 >/sys/module/suspend/parameters/pm_test_delay
@@ -30,6 +33,7 @@ until [ -n "$(verdict)" ]; do
 	ticks=$((ticks + 1))
 done
 [ ! -e /sys/power/pm_test ] || echo none >/sys/power/pm_test
+[ $faults = N ] || arm_fault_injection 0
 
 same "the verdict" SUCCESS "$(verdict | sed 's/^SUCCESS .*/SUCCESS/')"
 same "the system froze whenever it was asked to" 0 $refusals
