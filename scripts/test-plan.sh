@@ -22,48 +22,63 @@ fuzz() {
 # models SPEED: each search counts as a test.
 models() { "$top/scripts/models" --counts "$work/counts" "$1" || echo 0 1 0 >>"$work/counts"; }
 
-plan_usual() {
-	local usual kernel
-	mapfile -t usual < <(usual_cases)
-
-	guest --kernel stock "${usual[@]}" load
-	guest --kernel 6.1 "${usual[@]}" load:20
-	guest --kernel debug "${usual[@]}" load leaks
-	guest --kernel debug kunit fallback kunit:kws_spare torture leaks
-	guest --kernel stock --cpus 3 kunit fallback kunit:kws_spare kunit:kws_program
-	guest --kernel 6.1 --cpus 3 --append preempt=none kunit
-	guest --kernel stock --build chaos torture-replay torture:15
-	guest --kernel stock --cpus 16 --nodes 2 cli-topo locality kunit:kws_spawn
-	guest --kernel stock --cpus 4 --append 'isolcpus=1 nohz_full=3' isolated
-
-	for kernel in stock 6.1; do
-		on_host "idempotent owners have no fence on $kernel" "$top/scripts/owner-paths" \
-			"$top/build/$(cat "$("$top/scripts/kernel" $kernel)/id")"
+# Whatever installs packages or keeps every core busy comes before steps run side by side.
+build_all() {
+	local kernel
+	"$top/scripts/setup" disk fuzz models
+	for kernel in stock 6.1 debug; do
+		"$top/scripts/vm" --kernel $kernel --no-boot
 	done
-	on_host "libkws installs, and the manual's examples build" "$top/user-tools/tests/installed"
-	on_host "the CLI's parsers stand brief fuzzing" fuzz 3
+	"$top/scripts/vm" --build chaos --no-boot
+	make -s -C "$top/user-tools" -j"$(nproc)" fuzzers
+}
 
-	models quick
+# Every usual case once, and a slice of them on the other kernels. Longer steps come first.
+plan_usual() {
+	local commands others kernel
+	mapfile -t commands < <(usual_cases | grep '^cli-\|^codec-')
+	mapfile -t others < <(usual_cases | grep -v '^cli-\|^codec-')
 
-	must_fail kunit:fault_expectation 300 'FAIL kunit:fault_expectation: .*failed_expectation'
-	must_fail kunit:fault_warning 300 'vm: the kernel warned'
-	must_fail kunit:fault_hang 50 'vm: timed out' 'kws_faults: hanging'
-	must_fail kunit:fault_misuse 300 'possible circular locking dependency' \
+	build_all
+	beside guest --kernel debug kunit fallback kunit:kws_spare torture \
+		device device-batches device-faults device-fuzz samples dm-stress load:10 leaks
+	beside guest --kernel stock "${others[@]}" load
+	beside guest --kernel stock "${commands[@]}"
+	beside models quick
+	beside guest --kernel 6.1 --cpus 3 --append preempt=none kunit device codec samples dm-stress load:20
+	beside must_fail kunit:fault_hang 50 'vm: timed out' 'kws_faults: hanging'
+	beside guest --kernel stock --cpus 3 kunit fallback kunit:kws_spare kunit:kws_program
+	beside must_fail kunit:fault_expectation 300 'FAIL kunit:fault_expectation: .*failed_expectation'
+	beside must_fail kunit:fault_warning 300 'vm: the kernel warned'
+	beside must_fail kunit:fault_misuse 300 'possible circular locking dependency' \
 		'kws: forget_join .* returned without joining' 'is joined out of order' \
 		'sleeping function called from invalid context at .*finish.c' \
 		'ODEBUG: free active .* kws_job' 'vm: the kernel warned'
+	beside guest --kernel stock --build chaos torture-replay torture
+	beside guest --kernel stock --cpus 4 --append 'isolcpus=1 nohz_full=3' isolated
+	beside on_host "the CLI's parsers stand brief fuzzing" fuzz 2
+	beside on_host "libkws installs, and the manual's examples build" "$top/user-tools/tests/installed"
+	for kernel in stock 6.1; do
+		beside on_host "idempotent owners have no fence on $kernel" "$top/scripts/owner-paths" \
+			"$top/build/$(cat "$("$top/scripts/kernel" $kernel)/id")"
+	done
+	settle 0
+	guest --kernel stock --cpus 16 --nodes 2 cli-topo locality kunit:kws_spawn
 }
 
 plan_slow() {
 	local usual flaw
 	mapfile -t usual < <(usual_cases)
 
+	guest --kernel 6.1 "${usual[@]}" load:20
+	guest --kernel debug "${usual[@]}" load leaks
 	guest --kernel stock fallback "${usual[@]}" torture:30
 	guest --kernel 6.1 device-files:all
 	guest --kernel debug --timeout 1800 device-fuzz:900 leaks
 	guest --kernel rt "${usual[@]}" kunit torture:60
 	guest --kernel arm64 --cpus 3 samples watchdog kunit torture:60
 	guest --kernel kcsan kunit torture:60
+	must_fail --kernel kcsan kunit:fault_race 300 'KCSAN: data-race in race_body'
 	guest --kernel debug --cpus 8 --nodes 2 kunit leaks
 	guest --kernel debug --cpus 3 --build chaos torture:60
 	guest --kernel debug codec:5 leaks
@@ -78,7 +93,7 @@ plan_slow() {
 	guest --kernel debug dm-formats:more dm-corrupt:all dm-table:all dm-stress:3 leaks
 	must_fail dm-fatal:panic 300 'alive after good reads' 'not syncing: dm-verity device corrupted'
 	must_fail dm-fatal:restart 300 'alive after good reads' "system with command 'dm-verity device"
-	guest --kernel stock cli-scale:100000
+	guest --kernel stock cli-scale:100000 bench-graph:1000000
 	on_host "the CLI's parsers stand longer fuzzing" fuzz 60
 	on_host "the modules build for 32 bits" "$top/scripts/lint" 32_bits
 	models slow
