@@ -46,7 +46,8 @@ plan_usual() {
 	beside guest --kernel stock "${commands[@]}"
 	beside models quick
 	beside guest --kernel 6.1 --cpus 3 --append preempt=none kunit device codec samples dm-stress load:20
-	beside must_fail kunit:fault_hang 50 'vm: timed out' 'kws_faults: hanging'
+	beside must_fail --stop-at 'kws_faults: hanging' kunit:fault_hang 300 \
+		'vm: timed out' 'kws_faults: hanging'
 	beside guest --kernel stock --cpus 3 kunit fallback kunit:kws_spare kunit:kws_program
 	beside must_fail kunit:fault_expectation 300 'FAIL kunit:fault_expectation: .*failed_expectation'
 	beside must_fail kunit:fault_warning 300 'vm: the kernel warned'
