@@ -6,6 +6,7 @@
  * sort stops. Every scan tests its index, and none relies on the comparison to
  * stop it.
  */
+#include <linux/bitops.h>
 #include <linux/container_of.h>
 #include <linux/export.h>
 #include <linux/log2.h>
@@ -19,6 +20,7 @@
 
 #define KWS_SORT_INSERTION	10	/* the most elements to sort by insertion */
 #define KWS_SORT_NINTHER	64	/* the fewest to deserve a pivot from nine samples */
+#define KWS_SORT_BLOCK		16	/* elements compared in a row, without a branch */
 #define KWS_SORT_FORK		128	/* the fewest worth a steal */
 #define KWS_SORT_POLL_BYTES	8192	/* of elements compared between looks at the job */
 #define KWS_SORT_STACK		(THREAD_SIZE / 32)	/* needed for one more level */
@@ -88,6 +90,10 @@ static __always_inline void kws_sort_swap_word(char *a, char *b, size_t width)
 
 static __always_inline void kws_sort_swap(char *a, char *b, size_t size)
 {
+	if (size == sizeof(u32)) {
+		kws_sort_swap_word(a, b, sizeof(u32));
+		return;
+	}
 	for (; size >= sizeof(u64); size -= sizeof(u64))
 		kws_sort_swap_word(a + size - sizeof(u64), b + size - sizeof(u64), sizeof(u64));
 	if (size >= sizeof(u32)) {
@@ -159,6 +165,47 @@ static char *kws_sort_pivot(struct kws_sorter *sorter, char *base, size_t num)
 }
 
 /*
+ * Return: a bit for each element of a block that must change sides. The block begins at
+ * @edge, and goes up from it if @upward. A branch on each answer would be mispredicted
+ * half of the time, which costs more than a simple comparison does.
+ */
+static __always_inline unsigned long kws_sort_strays(struct kws_sorter *sorter, const char *pivot,
+						     const char *edge, bool upward)
+{
+	const struct kws_order order = sorter->order;
+	unsigned long strays = 0;
+	unsigned int i;
+
+	for (i = 0; i < KWS_SORT_BLOCK; i++) {
+		int after = upward ? order.cmp(pivot, edge + i * order.size, order.priv) :
+				     order.cmp(edge - i * order.size, pivot, order.priv);
+
+		strays |= (unsigned long)(after <= 0) << i;
+	}
+	sorter->credit -= min_t(size_t, sorter->credit, KWS_SORT_BLOCK);
+	return strays;
+}
+
+/* Partition from both ends by whole blocks, and leave the ends of what is still to do. */
+static __always_inline void kws_sort_blocks(struct kws_sorter *sorter, const char *pivot,
+					    char **low, char **high)
+{
+	size_t size = sorter->order.size, block = KWS_SORT_BLOCK * size;
+	unsigned long lower = 0, upper = 0;
+
+	while ((size_t)(*high + size - *low) / 2 >= block &&
+	       (sorter->credit || !kws_sort_poll(sorter))) {
+		lower = lower ?: kws_sort_strays(sorter, pivot, *low, true);
+		upper = upper ?: kws_sort_strays(sorter, pivot, *high, false);
+		for (; lower && upper; lower &= lower - 1, upper &= upper - 1)
+			kws_sort_swap(*low + __ffs(lower) * size, *high - __ffs(upper) * size,
+				      size);
+		*low += lower ? 0 : block;
+		*high -= upper ? 0 : block;
+	}
+}
+
+/*
  * Both scans stop at keys that equal the pivot, so many equal keys split evenly.
  *
  * Return: the pivot's final index.
@@ -169,6 +216,9 @@ static noinline size_t kws_sort_partition(struct kws_sorter *sorter, char *base,
 	char *low = base + size, *high = base + (num - 1) * size;
 
 	kws_sort_swap(base, kws_sort_pivot(sorter, base, num), size);
+	/* A block of large elements could go too long without a look at the job. */
+	if (size <= KWS_SORT_POLL_BYTES / KWS_SORT_BLOCK)
+		kws_sort_blocks(sorter, base, &low, &high);
 	for (;;) {
 		while (low <= high && kws_sort_after(sorter, base, low))
 			low += size;
