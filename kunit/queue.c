@@ -295,9 +295,60 @@ static void hints_choose_where_a_job_starts(struct kunit *test)
 	}
 }
 
+static void a_batch_keeps_its_order_around_odd_jobs(struct kunit *test)
+{
+	struct kws_job_attr hinted = { .near = kws_near_cpu(0) }, bad = { .near = INT_MAX };
+	struct kws_job **batch = rig_alloc(test, 100 * sizeof(*batch));
+	struct rig_job *jobs = rig_jobs(test, 101);
+	struct kws_queue *queue = rig_private(test, 1, -1);
+	atomic_t clock = ATOMIC_INIT(0);
+	int last = 0, i;
+
+	for (i = 0; i < 100; i++) {
+		batch[i] = &jobs[i].job;
+		jobs[i].clock = &clock;
+	}
+	kws_job_init(batch[40], rig_job_body, &hinted);
+	kws_job_init(batch[90], rig_job_body, &bad);
+	batch[50] = batch[49];
+	rig_hold(test, queue, &jobs[100], RIG_SLEEP);
+	KUNIT_EXPECT_EQ(test, kws_submit_batch(queue, batch, 100), 90);
+	KUNIT_EXPECT_TRUE(test, kws_cancel(batch[10]));
+	rig_release(&jobs[100]);
+	kws_queue_flush(queue);
+	for (i = 0; i < 100; i++) {
+		bool runs = i != 10 && i != 50 && i < 90;
+
+		KUNIT_EXPECT_EQ_MSG(test, atomic_read(&jobs[i].ended), runs, "job %d", i);
+		if (runs)
+			KUNIT_EXPECT_EQ(test, jobs[i].stamp, ++last);
+	}
+}
+
+/* One worker runs them all in a row, so it must settle with one queue before the other's job. */
+static void flush_does_not_wait_for_the_next_queues_job(struct kunit *test)
+{
+	struct rig_job *jobs = rig_jobs(test, 5);
+	struct kws_queue_attr attr = { .pool = rig_pool(test, 1, -1) };
+	struct kws_queue *queue = rig_queue(test, &attr), *other = rig_queue(test, &attr);
+	int i;
+
+	rig_hold(test, queue, &jobs[0], RIG_SLEEP);
+	jobs[4].hold = RIG_SLEEP;
+	for (i = 1; i < 5; i++)
+		KUNIT_EXPECT_EQ(test, kws_submit(i < 4 ? queue : other, &jobs[i].job), 0);
+	rig_release(&jobs[0]);
+	kws_queue_flush(queue);
+	KUNIT_EXPECT_EQ(test, atomic_read(&jobs[3].ended), 1);
+	rig_release(&jobs[4]);
+	KUNIT_EXPECT_EQ(test, kws_wait(&jobs[4].job), 0);
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE(bad_attributes_are_refused),
 	KUNIT_CASE(flush_waits_for_earlier_jobs_alone),
+	KUNIT_CASE(flush_does_not_wait_for_the_next_queues_job),
+	KUNIT_CASE(a_batch_keeps_its_order_around_odd_jobs),
 	KUNIT_CASE(destroy_drains_chains_and_delayed_jobs),
 	KUNIT_CASE(delayed_jobs_are_never_early),
 	KUNIT_CASE(max_active_limits_and_keeps_order),

@@ -43,7 +43,7 @@ static bool withdraw(struct kws_bucket *bucket, struct kws_job *job)
 	kws_racy();
 	kws_bucket_wake(bucket, job);
 	if (epoch)
-		kws_epoch_leave(epoch);
+		kws_epoch_leave(epoch, 1);
 	return true;
 }
 

@@ -173,21 +173,47 @@ static __always_inline struct kws_epoch *execute(struct kws_worker *worker, stru
 	return epoch;
 }
 
-/* Run @work from a thread's main loop. */
-void kws_execute(struct kws_worker *worker, const struct kws_work *work)
+/* Return: whether the main loop would do nothing but take the next job of the worker's inbox. */
+static __always_inline bool may_go_on(struct kws_worker *worker)
 {
-	struct kws_epoch *epoch;
+	return (worker->turn + 1) % KWS_TURN_LENGTH && worker->role != KWS_RESCUER &&
+	       READ_ONCE(worker->counted) && !kws_is_surplus(worker) && !need_resched() &&
+	       !atomic_read(&worker->pool->side_jobs) &&
+	       worker->placement == READ_ONCE(worker->pool->placement);
+}
 
-	if (work->kind == KWS_WORK_ROOT)
-		kws_queue_free_room(work->job->epoch->queue);
-	WRITE_ONCE(worker->busy, true);
-	epoch = execute(worker, *work, true);
-	WRITE_ONCE(worker->busy, false);
-	if (epoch) {
+/*
+ * Run @first from a thread's main loop, and perhaps some jobs of its inbox. A flush that
+ * waits for one job of an epoch waits for the next too, so a row of them leaves it together.
+ */
+void kws_execute(struct kws_worker *worker, const struct kws_work *first)
+{
+	struct kws_epoch *epoch, *owed = NULL;
+	struct kws_work work = *first;
+	int runs = 0;
+
+	for (;;) {
+		if (work.kind == KWS_WORK_ROOT)
+			kws_queue_free_room(work.job->epoch->queue);
+		WRITE_ONCE(worker->busy, true);
+		epoch = execute(worker, work, true);
+		WRITE_ONCE(worker->busy, false);
+		if (!epoch)
+			break;
 		kws_racy();
 		kws_gate_leave(epoch->queue);
-		kws_epoch_leave(epoch);
+		owed = epoch;
+		runs++;
+		if (!may_go_on(worker) || !kws_take_job(&worker->station->inbox, &work))
+			break;
+		worker->turn++;
+		if (work.job->epoch != owed) {
+			kws_epoch_leave(owed, runs);
+			runs = 0;
+		}
 	}
+	if (runs)
+		kws_epoch_leave(owed, runs);
 }
 
 /*

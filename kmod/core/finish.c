@@ -5,8 +5,12 @@
 
 #include "job.h"
 #include "queue.h"
+#include "worker.h"
 
-#define BUCKET_BITS 8
+#define BUCKET_BITS	8
+#define POLLS_PER_PAUSE	64
+/* About what a sleep and a wake-up cost. */
+#define WAIT_SPIN_NS	(20 * NSEC_PER_USEC)
 
 /* On the waiter's stack. All under the bucket lock. */
 struct waiter {
@@ -182,6 +186,42 @@ void kws_job_might_wait(struct kws_job *job)
 	lock_map_release(&job->lockdep_map);
 }
 
+/* Only a hint: whatever it sees, the caller goes on to wait properly. */
+static void spin_while_busy(struct kws_job *job)
+{
+	struct kws_spin spin;
+	int polls;
+
+	if (!(atomic_read(&job->state) & KWS_JOB_BUSY))
+		return;
+	kws_spin_start(&spin, WAIT_SPIN_NS);
+	do {
+		for (polls = 0; polls < POLLS_PER_PAUSE; polls++)
+			if (!(atomic_read(&job->state) & KWS_JOB_BUSY))
+				return;
+	} while (kws_spin_more(&spin));
+}
+
+/*
+ * The caller is about to sleep. If @job is still in this CPU's inbox, then whoever was
+ * woken for it is slow to come, and this CPU's own worker will be sooner.
+ */
+static void offer_cpu(struct kws_job *job)
+{
+	struct kws_station *station;
+	struct kws_inbox *inbox;
+	unsigned long place;
+
+	/* Interrupts are off, so a pool that holds the job now outlives this call: see job.h. */
+	place = READ_ONCE(job->place);
+	inbox = (struct kws_inbox *)(place & ~KWS_PLACE_MASK);
+	if ((place & KWS_PLACE_MASK) != KWS_PLACE_INBOX || inbox->tally)
+		return;
+	station = container_of(inbox, struct kws_station, inbox);
+	if (station->cpu == smp_processor_id())
+		kws_wake_station(station);
+}
+
 /**
  * kws_wait() - wait until a job is neither pending nor running
  * @job: the job; its callback must not free it
@@ -200,8 +240,10 @@ int kws_wait(struct kws_job *job)
 	int error;
 
 	kws_job_might_wait(job);
+	spin_while_busy(job);
 	raw_spin_lock_irq(&bucket->lock);
 	hlist_add_head(&waiter.node, &bucket->waiters);
+	offer_cpu(job);
 	while (kws_job_watch(job) ||
 	       (kws_bucket_callback(bucket, job) && !kws_flawed(EARLY_COMPLETION))) {
 		__set_current_state(TASK_UNINTERRUPTIBLE);

@@ -17,17 +17,20 @@
  * recheck may not yet see. So a recheck that finds no work, but a worker running
  * a task, has the tick look again a whole period later.
  *
+ * On a large pool one searcher is too few, for each takes a wake-up's time to find
+ * the next. So there may be one for every two busy workers, and the pool wakes as a tree.
+ *
  * A worker with a claim may never get its CPU, so whoever relies on a claim also
  * arms the tick, which revokes claims and wakes another station.
  */
 #include <linux/kthread.h>
 #include <linux/sched/clock.h>
-#include <linux/sched/stat.h>
 
 #include "worker.h"
 
 #define PAUSE_MIN_NS	100
 #define PAUSE_MAX_NS	2000
+#define FAN_OUT		2
 #define SPARE_LINGER	(HZ / 4)
 
 void kws_spin_start(struct kws_spin *spin, u32 budget_ns)
@@ -41,7 +44,7 @@ bool kws_spin_more(struct kws_spin *spin)
 {
 	u64 start = local_clock();
 
-	if (start >= spin->deadline || need_resched() || !single_task_running())
+	if (start >= spin->deadline || kws_cpu_wanted())
 		return false;
 	do {
 		cpu_relax();
@@ -66,6 +69,20 @@ bool kws_search_end(struct kws_worker *worker)
 	       atomic_dec_return(&worker->pool->searching) <= 0;
 }
 
+/* Return: how many searchers the pool's busy workers can be expected to feed. */
+static int searchers_fed(const struct kws_pool *pool, int searching)
+{
+	return ((int)READ_ONCE(pool->nr_online) - atomic_read(&pool->nr_idle) - searching) / 2;
+}
+
+/* Return: whether there are more searchers than that, and more than one. */
+bool kws_search_crowded(const struct kws_pool *pool)
+{
+	int searching = atomic_read(&pool->searching);
+
+	return searching > max(searchers_fed(pool, searching), 1);
+}
+
 /* A station is idle if its CPU is free and waking it could still achieve something. */
 void kws_station_update(struct kws_station *station)
 {
@@ -76,6 +93,7 @@ void kws_station_update(struct kws_station *station)
 	if (idle == station->idle)
 		return;
 	WRITE_ONCE(station->idle, idle);
+	assign_bit(station->index, station->pool->idle_map, idle);
 	atomic_add(idle ? 1 : -1, &station->pool->nr_idle);
 }
 
@@ -113,7 +131,10 @@ bool kws_set_counted(struct kws_worker *worker, bool counted)
 	return idle;
 }
 
-/* Wake a parked worker of an idle station, or failing that order a spare. */
+/*
+ * Wake a parked worker of an idle station, or failing that order a spare. Return: whether
+ * that was done, or needs no doing.
+ */
 static bool wake_station(struct kws_station *station, bool may_order)
 {
 	struct kws_worker *worker = NULL;
@@ -124,6 +145,9 @@ static bool wake_station(struct kws_station *station, bool may_order)
 	lockdep_assert_preemption_disabled();
 	if (!station || !READ_ONCE(station->idle))
 		return false;
+	/* A herd of wakers would queue for one station after another. Any claim keeps the rule. */
+	if (raw_spin_is_locked(&station->lock) && atomic_read(&station->pool->searching) > 0)
+		return true;
 	raw_spin_lock_irqsave(&station->lock, flags);
 	if (station->idle && !list_empty(&station->parked)) {
 		worker = list_first_entry(&station->parked, struct kws_worker, parked);
@@ -145,19 +169,39 @@ static bool wake_station(struct kws_station *station, bool may_order)
 	return worker || ordered;
 }
 
+/* Wake a parked worker of @station if it is idle, whoever else is searching. */
+void kws_wake_station(struct kws_station *station)
+{
+	wake_station(station, false);
+}
+
+static bool wake_between(struct kws_pool *pool, unsigned int index, unsigned int end,
+			 bool may_order)
+{
+	/* The map is read as each station's flag is: without its lock, and checked under it. */
+	for (; (index = data_race(find_next_bit(pool->idle_map, end, index))) < end; index++)
+		if (wake_station(kws_station_at(pool, index), may_order))
+			return true;
+	return false;
+}
+
 static bool wake_nearest(struct kws_station *station, bool cpu_taken, bool may_order)
 {
-	unsigned int count = kws_nr_victims(station), i;
+	unsigned int count = min(kws_nr_victims(station), KWS_NEIGHBOURS), i;
+	struct kws_pool *pool = station->pool;
 
 	if (!cpu_taken && wake_station(station, may_order))
 		return true;
 	for (i = 0; i < count; i++) {
 		unsigned int index = READ_ONCE(station->victims[i].index);
 
-		if (wake_station(kws_station_at(station->pool, index), may_order))
+		if (wake_station(kws_station_at(pool, index), may_order))
 			return true;
 	}
-	return cpu_taken && wake_station(station, may_order);
+	/* Further off, numbers that are close stand in for CPUs that are. */
+	return wake_between(pool, station->index + 1, pool->capacity, may_order) ||
+	       wake_between(pool, 0, station->index, may_order) ||
+	       (cpu_taken && wake_station(station, may_order));
 }
 
 /*
@@ -171,6 +215,20 @@ bool kws_wake_one(struct kws_station *station, bool cpu_taken)
 	return wake_nearest(station, cpu_taken, false) ||
 	       (READ_ONCE(pool->nr_spares) < pool->max_spares &&
 		wake_nearest(station, cpu_taken, true));
+}
+
+/* A searcher has stolen a task, which is likely to make more. The rule needs none of this. */
+void kws_wake_more(struct kws_station *station)
+{
+	struct kws_pool *pool = station->pool;
+	int searching, woken = 0;
+
+	preempt_disable();
+	do {
+		searching = atomic_read(&pool->searching);
+	} while (atomic_read(&pool->nr_idle) && searching < searchers_fed(pool, searching) &&
+		 wake_nearest(station, true, false) && ++woken < FAN_OUT);
+	preempt_enable();
 }
 
 static void find_searcher(struct kws_station *station, bool cpu_taken)
@@ -208,7 +266,10 @@ void kws_recheck(struct kws_station *station, bool cpu_taken)
 	smp_mb();
 	if (!atomic_read(&pool->nr_idle))
 		return;
-	if (kws_work_visible(pool, &active))
+	/* The last of a crowd looks for all of it. The tick covers one that loses its CPU. */
+	if (atomic_read(&pool->searching) > 1)
+		kws_tick_later(pool);
+	else if (kws_work_visible(pool, &active))
 		find_searcher(station, cpu_taken);
 	else if (active)
 		kws_tick_later(pool);

@@ -12,11 +12,39 @@ void kws_inbox_init(struct kws_inbox *inbox, atomic_t *tally)
 	inbox->tally = tally;
 }
 
+/* As list_splice_tail(), but with a marked store to what kws_inbox_busy() may be reading. */
+static void append(const struct list_head *jobs, struct list_head *list)
+{
+	if (list_empty(jobs))
+		return;
+	jobs->next->prev = list->prev;
+	jobs->prev->next = list;
+	WRITE_ONCE(list->prev->next, jobs->next);
+	list->prev = jobs->prev;
+}
+
+/* As kws_inbox_push(), for a short list of @count jobs. */
+bool kws_inbox_push_all(struct kws_inbox *inbox, struct list_head *jobs, int count)
+{
+	struct kws_job *job;
+	bool first;
+
+	kws_inbox_lock(&inbox->in_lock);
+	if (inbox->tally)
+		atomic_add(count, inbox->tally);
+	first = list_empty(&inbox->incoming);
+	list_for_each_entry(job, jobs, link)
+		kws_job_set_place(job, inbox, KWS_PLACE_INBOX);
+	append(jobs, &inbox->incoming);
+	kws_inbox_unlock(&inbox->in_lock);
+	return first;
+}
+
 /* out_lock is held. */
 void kws_inbox_refill(struct kws_inbox *inbox)
 {
 	kws_inbox_lock(&inbox->in_lock);
-	list_splice_tail(&inbox->incoming, &inbox->ready);
+	append(&inbox->incoming, &inbox->ready);
 	kws_racy();
 	/* Pairs with the smp_rmb() in kws_inbox_busy(). */
 	smp_wmb();
@@ -55,7 +83,7 @@ unsigned int kws_inbox_move(struct kws_inbox *from, struct kws_inbox *to, unsign
 	kws_inbox_lock(&to->out_lock);
 	list_for_each_entry(job, &batch, link)
 		kws_job_set_place(job, to, KWS_PLACE_INBOX);
-	list_splice_tail(&batch, &to->ready);
+	append(&batch, &to->ready);
 	kws_inbox_unlock(&to->out_lock);
 	local_irq_enable();
 	return count;

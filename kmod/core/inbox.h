@@ -75,6 +75,7 @@ static __always_inline bool kws_inbox_push(struct kws_inbox *inbox, struct kws_j
 }
 
 void kws_inbox_init(struct kws_inbox *inbox, atomic_t *tally);
+bool kws_inbox_push_all(struct kws_inbox *inbox, struct list_head *jobs, int count);
 void kws_inbox_refill(struct kws_inbox *inbox);
 unsigned int kws_inbox_move(struct kws_inbox *from, struct kws_inbox *to, unsigned int most);
 bool kws_inbox_remove(struct kws_inbox *inbox, struct kws_job *job);

@@ -115,6 +115,7 @@ static void free_pool(struct kws_pool *pool)
 	kfree(pool->rescuers);
 	kvfree(pool->slots);
 	kfree(pool->draft);
+	bitmap_free(pool->idle_map);
 	kfree(pool->sites);
 	kfree(pool->by_cpu);
 	kfree(pool->stations);
@@ -156,8 +157,9 @@ static struct kws_pool *alloc_pool(const char *name, const struct kws_pool_attr 
 	pool->draft = kcalloc(pool->capacity, sizeof(*pool->draft), GFP_KERNEL);
 	pool->slots = kvcalloc(pool->nr_slots, sizeof(*pool->slots), GFP_KERNEL);
 	pool->rescuers = kcalloc(KWS_MAX_RESCUERS, sizeof(*pool->rescuers), GFP_KERNEL);
+	pool->idle_map = bitmap_zalloc(pool->capacity, GFP_KERNEL);
 	if (pool->stations && pool->by_cpu && pool->sites && pool->draft && pool->slots &&
-	    pool->rescuers)
+	    pool->rescuers && pool->idle_map)
 		return pool;
 err_free:
 	free_pool(pool);

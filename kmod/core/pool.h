@@ -29,6 +29,8 @@
 
 #define KWS_MAX_SPARES		4096
 #define KWS_MAX_RESCUERS	256
+/* Most searches, for work or for a sleeper, go no further than this many victims. */
+#define KWS_NEIGHBOURS		15U
 
 struct kws_worker;
 
@@ -75,6 +77,7 @@ struct kws_pool {
 	unsigned int capacity;			/* I: the weight of cpus */
 	unsigned int max_spares;		/* I */
 	unsigned int nr_slots;			/* I */
+	unsigned long *idle_map;		/* I; each bit is a station's idle: S+ */
 
 	/* These only grow. Each count is released after the entry that it covers. */
 	struct kws_station **stations;		/* M+: in the order that they came online */
@@ -162,6 +165,9 @@ static __always_inline struct kws_station *kws_pool_station(struct kws_pool *poo
 }
 
 /* idle.c */
+bool kws_search_crowded(const struct kws_pool *pool);
+void kws_wake_station(struct kws_station *station);
+void kws_wake_more(struct kws_station *station);
 void kws_notify(struct kws_station *station, bool cpu_taken);
 void kws_recheck(struct kws_station *station, bool cpu_taken);
 bool kws_wake_one(struct kws_station *station, bool cpu_taken);

@@ -136,7 +136,9 @@ static bool flush(struct kws_queue *queue)
  * @queue: the queue; not the default one
  *
  * Flushes of one queue take turns, and jobs submitted after this one's turn has
- * come do not hold it up. Nor do delayed jobs that are not yet due.
+ * come do not hold it up. Nor do delayed jobs that are not yet due. After
+ * -EALREADY the other submitter may still be at work, and only kws_wait() is sure
+ * to cover its run.
  *
  * Context: Process context, outside @queue's own jobs. Sleeps uninterruptibly.
  */

@@ -84,18 +84,18 @@ static __always_inline u8 kws_queue_scope(const struct kws_queue *queue)
 	       (flags & PF_MEMALLOC_NOFS ? KWS_SCOPE_NOFS : 0);
 }
 
-static __always_inline struct kws_epoch *kws_epoch_enter(struct kws_queue *queue)
+static __always_inline struct kws_epoch *kws_epoch_enter(struct kws_queue *queue, int runs)
 {
 	/* Any pair would be correct, so migrating here is harmless. */
 	struct kws_epoch_pair *pair = raw_cpu_ptr(queue->pairs);
 
-	return &pair->epochs[atomic64_add_return(2, &pair->entered) & 1];
+	return &pair->epochs[atomic64_add_return(2 * runs, &pair->entered) & 1];
 }
 
 /* The queue may be destroyed as soon as this is called. */
-static __always_inline void kws_epoch_leave(struct kws_epoch *epoch)
+static __always_inline void kws_epoch_leave(struct kws_epoch *epoch, int runs)
 {
-	if (unlikely(atomic64_dec_and_test(&epoch->balance)) &&
+	if (unlikely(atomic64_sub_and_test(runs, &epoch->balance)) &&
 	    atomic_dec_and_test(&epoch->queue->flushing))
 		complete(&epoch->queue->flushed);
 }

@@ -21,7 +21,7 @@ static bool start_here(struct kws_queue *queue, struct kws_job *job, struct kws_
 	idle = !(state & ~KWS_JOB_WATCHED) &&
 	       atomic_try_cmpxchg(&job->state, &state, state | KWS_JOB_RUNNING);
 	if (idle) {
-		kws_job_begin(job, kws_epoch_enter(queue), kws_queue_scope(queue));
+		kws_job_begin(job, kws_epoch_enter(queue, 1), kws_queue_scope(queue));
 		job->outer = worker->ctx.job;
 		job->runner = &worker->ctx;
 	}
@@ -35,7 +35,7 @@ static int finish_here(struct kws_job *job)
 
 	kws_job_finish(job);
 	kws_racy();
-	kws_epoch_leave(epoch);
+	kws_epoch_leave(epoch, 1);
 	/* It may have been submitted while it ran, and our caller is about to free it. */
 	if (unlikely(atomic_read_acquire(&job->state) & KWS_JOB_BUSY))
 		return kws_wait(job);

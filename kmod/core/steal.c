@@ -121,12 +121,14 @@ static struct kws_station *next_station(const struct kws_pool *pool, struct kws_
 bool kws_steal(struct kws_worker *thief, unsigned int kinds, const struct kws_job *job,
 	       struct kws_work *work)
 {
+	unsigned int left = kinds & KWS_STEAL_NEARBY ? KWS_NEIGHBOURS : UINT_MAX;
+	struct kws_station *station = thief->station;
 	struct kws_tour tour = tour_of(thief);
-	struct kws_station *station;
 
-	for (station = thief->station; station; station = next_station(thief->pool, &tour))
+	do {
 		if (kws_steal_at(thief, station, kinds, job, work))
 			return true;
+	} while (left-- && (station = next_station(thief->pool, &tour)));
 	return false;
 }
 

@@ -8,6 +8,9 @@
 #include "pool.h"
 #include "queue.h"
 
+/* The most jobs that a batch submits with interrupts off. */
+#define BUNCH 32
+
 void __kws_job_init(struct kws_job *job, kws_fn fn, const struct kws_job_attr *attr,
 		    const char *name, struct lock_class_key *key)
 {
@@ -31,6 +34,15 @@ bool kws_near_valid(kws_near_t near)
 	return !near || (-1 - near < nr_node_ids && node_possible(-1 - near));
 }
 
+/* Set up a run that has just become pending. */
+static __always_inline void claimed(struct kws_queue *queue, struct kws_job *job)
+{
+	kws_debug_job_busy(kws_pending_key(job));
+	kws_racy();
+	job->pending_queue = queue;
+	job->pending_scope = kws_queue_scope(queue);
+}
+
 /* Make @job pending. On success it is in transit, so interrupts must be off. */
 static __always_inline int claim(struct kws_queue *queue, struct kws_job *job)
 {
@@ -46,12 +58,19 @@ static __always_inline int claim(struct kws_queue *queue, struct kws_job *job)
 	} while (!atomic_try_cmpxchg(&job->state, &state, state | KWS_JOB_PENDING));
 	if (state & KWS_JOB_PENDING)
 		return -EALREADY;
-
-	kws_debug_job_busy(kws_pending_key(job));
-	kws_racy();
-	job->pending_queue = queue;
-	job->pending_scope = kws_queue_scope(queue);
+	claimed(queue, job);
 	return 0;
+}
+
+/* Jobs of @queue have reached an inbox that was empty. */
+static __always_inline void announce(struct kws_queue *queue, struct kws_station *station,
+				     bool caller_sleeps)
+{
+	kws_racy();
+	kws_notify(station, !caller_sleeps && station->cpu == smp_processor_id() &&
+		   !is_idle_task(current));
+	if (queue->rescuer)
+		kws_tick_arm(queue->pool);
 }
 
 /* Put a run in transit into an inbox. It may have ended by the time this returns. */
@@ -59,23 +78,17 @@ static __always_inline void post(struct kws_job *job, bool caller_sleeps)
 {
 	struct kws_queue *queue = job->pending_queue;
 	struct kws_station *station = kws_pool_station(queue->pool, job->near ?: queue->near);
-	bool cpu_taken;
 
 	lockdep_assert_irqs_disabled();
 	job->posted = jiffies;
-	if (!kws_inbox_push(queue->inbox ?: &station->inbox, job))
-		return;
-	kws_racy();
-	cpu_taken = !caller_sleeps && station->cpu == smp_processor_id() && !is_idle_task(current);
-	kws_notify(station, cpu_taken);
-	if (queue->rescuer)
-		kws_tick_arm(queue->pool);
+	if (kws_inbox_push(queue->inbox ?: &station->inbox, job))
+		announce(queue, station, caller_sleeps);
 }
 
 /* A run in transit is due: from now on a flush waits for it. */
 static __always_inline void release(struct kws_job *job, bool caller_sleeps)
 {
-	job->pending_epoch = kws_epoch_enter(job->pending_queue);
+	job->pending_epoch = kws_epoch_enter(job->pending_queue, 1);
 	kws_racy();
 	/* Pairs with the last write to state in kws_job_finish(): that run is behind us. */
 	if (unlikely(atomic_read_acquire(&job->state) & (KWS_JOB_RUNNING | KWS_JOB_CALLED)) &&
@@ -185,6 +198,42 @@ int kws_submit_wait(struct kws_queue *queue, struct kws_job *job)
 }
 EXPORT_SYMBOL_GPL(kws_submit_wait);
 
+/*
+ * Submit the leading @jobs that are wholly idle and have no hint, with one step for them
+ * all where kws_submit() takes one for each. @queue has no gate or bound. Return: how many.
+ */
+static int submit_bunch(struct kws_queue *queue, struct kws_job *const *jobs, int most)
+{
+	struct kws_station *station;
+	struct kws_epoch *epoch;
+	struct kws_job *job;
+	unsigned long flags;
+	LIST_HEAD(bunch);
+	int count;
+
+	local_irq_save(flags);
+	for (count = 0; count < most; count++) {
+		job = jobs[count];
+		/* Pairs with kws_job_start() and kws_job_finish(), as claim() and release() do. */
+		if (job->near || atomic_cmpxchg(&job->state, 0, KWS_JOB_PENDING))
+			break;
+		claimed(queue, job);
+		job->posted = jiffies;
+		list_add_tail(&job->link, &bunch);
+	}
+	if (count) {
+		epoch = kws_epoch_enter(queue, count);
+		list_for_each_entry(job, &bunch, link)
+			job->pending_epoch = epoch;
+		kws_racy();
+		station = kws_pool_station(queue->pool, queue->near);
+		if (kws_inbox_push_all(queue->inbox ?: &station->inbox, &bunch, count))
+			announce(queue, station, false);
+	}
+	local_irq_restore(flags);
+	return count;
+}
+
 /**
  * kws_submit_batch() - submit several jobs, in order
  * @queue: the queue, or NULL for the default one
@@ -200,12 +249,15 @@ EXPORT_SYMBOL_GPL(kws_submit_wait);
  */
 int kws_submit_batch(struct kws_queue *queue, struct kws_job *const *jobs, int count)
 {
-	int taken, err;
+	int taken, bunch, err;
 
 	if (count < 0)
 		return -EINVAL;
-	for (taken = 0; taken < count; taken++) {
-		err = kws_submit(queue, jobs[taken]);
+	queue = queue ?: kws_default_queue;
+	for (taken = 0; taken < count; taken += bunch ?: 1) {
+		bunch = queue->max_active || queue->bounded ? 0 :
+			submit_bunch(queue, jobs + taken, min(count - taken, BUNCH));
+		err = bunch ? 0 : kws_submit(queue, jobs[taken]);
 		if (err && err != -EALREADY)
 			return taken ?: err;
 	}

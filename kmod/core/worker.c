@@ -10,14 +10,6 @@
 /* A worker gives way to a job that has had its start, and was shelved, after this many tasks. */
 #define SHELF_TURN_LENGTH 256
 
-/* Return: whether the station can do without this worker. */
-static bool is_surplus(const struct kws_worker *worker)
-{
-	const struct kws_station *station = worker->station;
-
-	return READ_ONCE(station->running) > 1 || !READ_ONCE(station->serving);
-}
-
 /* Each station in turn, so that none starves behind a stuck worker while the rest are busy. */
 static struct kws_station *station_in_turn(const struct kws_worker *worker)
 {
@@ -35,8 +27,8 @@ bool kws_worker_wanted(struct kws_worker *worker, unsigned int streak)
 	worker->turn = round_up(worker->turn + 1, KWS_TURN_LENGTH);
 	if (kws_inbox_busy(&worker->station->inbox) ||
 	    kws_inbox_busy(&station_in_turn(worker)->inbox) || atomic_read(&pool->side_jobs) ||
-	    (streak >= SHELF_TURN_LENGTH && READ_ONCE(pool->nr_shelved)) || is_surplus(worker) ||
-	    worker->placement != READ_ONCE(pool->placement)) {
+	    (streak >= SHELF_TURN_LENGTH && READ_ONCE(pool->nr_shelved)) ||
+	    kws_is_surplus(worker) || worker->placement != READ_ONCE(pool->placement)) {
 		/* Have find_work() take this turn. */
 		worker->turn--;
 		return true;
@@ -79,7 +71,8 @@ static bool take_turn(struct kws_worker *worker, struct kws_work *work)
 	}
 }
 
-static __always_inline bool find_work(struct kws_worker *worker, struct kws_work *work)
+static __always_inline bool find_work(struct kws_worker *worker, unsigned int reach,
+				      struct kws_work *work)
 {
 	bool side_jobs = atomic_read(&worker->pool->side_jobs);
 
@@ -88,7 +81,16 @@ static __always_inline bool find_work(struct kws_worker *worker, struct kws_work
 	       kws_take_job(&worker->station->inbox, work) ||
 	       (unlikely(side_jobs) && take_side_job(worker, false, work)) ||
 	       (READ_ONCE(worker->pool->nr_shelved) && kws_unshelve(worker, work)) ||
-	       kws_steal_batch(worker, work) || kws_steal(worker, KWS_STEAL_ANY, NULL, work);
+	       kws_steal_batch(worker, work) ||
+	       kws_steal(worker, KWS_STEAL_ANY | reach, NULL, work);
+}
+
+/* When the pool has more searchers than it needs, each mostly stays among its neighbours. */
+static unsigned int reach_of(const struct kws_worker *worker)
+{
+	bool nearby = worker->turn % KWS_TURN_LENGTH && kws_search_crowded(worker->pool);
+
+	return nearby ? KWS_STEAL_NEARBY : 0;
 }
 
 /* Spinning pays if work tends to arrive sooner than a sleep and a wake-up would take. */
@@ -107,18 +109,30 @@ static noinline bool wait_for_work(struct kws_worker *worker, struct kws_work *w
 	struct kws_spin spin;
 
 	kws_search_begin(worker);
+	/* There is no spinning on a CPU that others want, so there this is the only full tour. */
+	if (kws_cpu_wanted() && !kws_is_surplus(worker) && find_work(worker, 0, work))
+		return true;
 	kws_spin_start(&spin, worker->spin_ns);
 	do {
-		if (!is_surplus(worker) && kws_spin_more(&spin))
+		if (!kws_is_surplus(worker) && kws_spin_more(&spin))
 			continue;
 		if (!kws_park(worker))
 			return false;
 		kws_worker_place(worker);
 		cond_resched();
 		kws_spin_start(&spin, worker->spin_ns);
-	} while (is_surplus(worker) || !find_work(worker, work));
+	} while (kws_is_surplus(worker) || !find_work(worker, reach_of(worker), work));
 	adapt_spin(worker, idle_since);
 	return true;
+}
+
+/* The worker has found @work, and hands its search on. */
+static noinline void end_search(struct kws_worker *worker, const struct kws_work *work)
+{
+	if (kws_search_end(worker))
+		kws_recheck(worker->station, true);
+	if (work->kind != KWS_WORK_ROOT)
+		kws_wake_more(worker->station);
 }
 
 void kws_worker_loop(struct kws_worker *worker)
@@ -132,11 +146,11 @@ void kws_worker_loop(struct kws_worker *worker)
 			kws_set_counted(worker, true);
 		if (need_resched())
 			cond_resched();
-		if ((is_surplus(worker) || !find_work(worker, &work)) &&
+		if ((kws_is_surplus(worker) || !find_work(worker, KWS_STEAL_NEARBY, &work)) &&
 		    !wait_for_work(worker, &work))
 			return;
-		if (READ_ONCE(worker->searching) && kws_search_end(worker))
-			kws_recheck(worker->station, true);
+		if (READ_ONCE(worker->searching))
+			end_search(worker, &work);
 		kws_execute(worker, &work);
 	}
 }

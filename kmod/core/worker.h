@@ -5,6 +5,7 @@
 
 #include <linux/preempt.h>
 #include <linux/rcuwait.h>
+#include <linux/sched/stat.h>
 #include <linux/smp.h>
 
 #include <kws/task.h>
@@ -98,6 +99,19 @@ static inline bool kws_counts_on(const struct kws_worker *worker, unsigned int c
 	return worker->role != KWS_GUEST || cpu == worker->station->cpu;
 }
 
+static inline bool kws_cpu_wanted(void)
+{
+	return need_resched() || !single_task_running();
+}
+
+/* Return: whether the station can do without this worker. */
+static inline bool kws_is_surplus(const struct kws_worker *worker)
+{
+	const struct kws_station *station = worker->station;
+
+	return READ_ONCE(station->running) > 1 || !READ_ONCE(station->serving);
+}
+
 /* The caller holds @job, and calls kws_unwatch() while its queue still waits for it. */
 static __always_inline void kws_watch(struct kws_worker *worker, const struct kws_job *job)
 {
@@ -171,7 +185,7 @@ bool kws_worker_wanted(struct kws_worker *worker, unsigned int streak);
 void kws_rescuer_loop(struct kws_worker *worker);
 
 /* execute.c */
-void kws_execute(struct kws_worker *worker, const struct kws_work *work);
+void kws_execute(struct kws_worker *worker, const struct kws_work *first);
 void kws_execute_nested(struct kws_worker *worker, const struct kws_work *work);
 void kws_execute_root(struct kws_worker *worker, struct kws_job *job);
 
@@ -184,6 +198,7 @@ void kws_await_spawns(struct kws_worker *worker, struct kws_job *job);
 #define KWS_STEAL_JOBS		BIT(0)
 #define KWS_STEAL_SPAWNS	BIT(1)
 #define KWS_STEAL_FORKS		BIT(2)
+#define KWS_STEAL_NEARBY	BIT(3)	/* from KWS_NEIGHBOURS victims at most */
 #define KWS_STEAL_ANY		(KWS_STEAL_JOBS | KWS_STEAL_SPAWNS | KWS_STEAL_FORKS)
 bool kws_steal_at(struct kws_worker *thief, struct kws_station *station, unsigned int kinds,
 		  const struct kws_job *job, struct kws_work *work);

@@ -9,7 +9,8 @@
  * Without TICKS there is no tick, which shows that wake-ups alone are enough.
  * With it, the tick fires up to TICKS times at any moment, and after that only
  * once all else has stopped. With HOG, worker 0 may never get its CPU back after
- * a wake-up or a claim. With RCUWAIT, the sleep itself is spelt out.
+ * a wake-up or a claim. With RCUWAIT, the sleep itself is spelt out. With CROWD,
+ * a recheck or a waker may leave its work to a searcher, as on a large pool.
  *
  * Checked: it never ends with a task waiting and a worker parked; and the tick stops.
  */
@@ -117,6 +118,13 @@ inline tick_arm()
 inline wake_station(worker)
 {
 	load(IS_IDLE(worker), RELAXED);
+#ifdef CROWD
+	/* Whether or not the lock is really taken, any claim may stand in for the wake-up */
+	if
+	:: got -> load(SEARCHERS, RELAXED); yes = ahead(got, 0) > 0; got = !yes
+	:: skip
+	fi;
+#endif
 	if
 	:: got ->
 		lock(LOCK(worker));
@@ -185,6 +193,15 @@ inline recheck()
 	load(NR_IDLE, RELAXED);
 	if
 	:: got -> work_visible()
+#ifdef CROWD
+	:: got ->
+		/* One other claim is a crowd here, so that two workers can make one */
+		load(SEARCHERS, RELAXED);
+		if
+		:: ahead(got, 0) > 0 -> pushing = true
+		:: else -> work_visible()
+		fi
+#endif
 	:: else
 	fi;
 	if
