@@ -14,7 +14,7 @@
 #include <linux/types.h>
 
 #define BENCH_DEVICE		"kws-bench"
-#define BENCH_ABI_VERSION	2
+#define BENCH_ABI_VERSION	3
 
 #define BENCH_NAME_SIZE		16
 #define BENCH_MAX_ENGINES	10
@@ -36,6 +36,9 @@
 #define BENCH_MAX_BURST		1000000
 #define BENCH_MAX_BLOCKS	256
 #define BENCH_MAX_IN_FLIGHT	64
+#define BENCH_MAX_BATCH		4096
+#define BENCH_MAX_PAUSE_US	1000000
+#define BENCH_MAX_LOOP_STEPS	1000000000
 
 #define BENCH_BLOCK_SIZE	4096
 
@@ -71,13 +74,15 @@ struct bench_graph {
 
 struct bench_params {
 	__u32 n;		/* the workload's size */
-	__u32 steps;		/* for, skew, sleepy: steps in one unit of work */
+	__u32 steps;		/* for, grain, skew, sleepy: steps in one unit of work */
 	__u32 seed;		/* sort */
 	__u32 sleep_ms;		/* sleepy */
 	__u32 compute;		/* sleepy: jobs that compute beside the sleepers */
 	__u32 inner_only;	/* uts: leaves are counted by their parent's task */
 	__u32 blocks;		/* chunks: in each request */
-	__u32 depth;		/* chunks: requests in flight; deque: items put in a row */
+	__u32 depth;		/* chunks: requests in flight; deque, batch: items in a row */
+	__u32 pause_us;		/* grain, latency, trickle: between one loop or job and the next */
+	__u32 loops;		/* grain */
 	struct uts_tree tree;	/* uts */
 	struct bench_graph graph;	/* graph */
 };
@@ -114,6 +119,10 @@ struct bench_stats {
 
 enum bench_phase { BENCH_PUT, BENCH_TAKE, BENCH_STEAL, BENCH_PHASES };
 
+enum bench_latency {
+	BENCH_START_P50, BENCH_START_P99, BENCH_TRIP_P50, BENCH_TRIP_P99, BENCH_LATENCIES
+};
+
 #define BENCH_UNKNOWN (~0ULL)
 
 /* Fails with E2BIG if the engine would take, or took, over half of the free memory. */
@@ -129,6 +138,8 @@ struct bench_round {
 	__u64 insertions;	/* graph */
 	__u64 extractions;	/* graph */
 	__u64 phase_ns[BENCH_PHASES];	/* deque */
+	__u64 latency_ns[BENCH_LATENCIES];	/* latency */
+	__u64 made_queue;	/* this was the first round on the engine's queue */
 	__u64 peak_nodes;
 	__u64 peak_bytes;
 	__u64 has_stats;	/* the engine is one of kws's */

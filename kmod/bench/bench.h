@@ -20,13 +20,24 @@
 
 /* What an engine runs on. The session provides it. */
 enum bench_kind {
-	BENCH_PLAIN,		/* nothing: it is serial, or brings its own thread */
+	BENCH_PLAIN,		/* nothing: it is serial */
 	BENCH_KWS,		/* bench.queue */
 	BENCH_KWS_SOLO,		/* the same, but run() is called by the queue's only worker */
 	BENCH_WQ_UNBOUND,	/* bench.wq, through twin_queue() */
 	BENCH_WQ_LOCAL,
 	BENCH_WQ_RR,
+	BENCH_WQ_CPU,		/* unbound; the program gives these two their affinity scope */
+	BENCH_WQ_CACHE,
+	BENCH_KTHREAD,		/* bench.kworker */
+	BENCH_KINDS
 };
+
+/* Names the last engines of a workload, which only kernels with affinity scopes have. */
+#ifdef KWS_HAVE_WQ_SCOPES
+#define BENCH_IF_SCOPES(name) (name)
+#else
+#define BENCH_IF_SCOPES(name) (0 ? (name) : NULL)
+#endif
 
 /* In deque and graph, a variant is an enum kws_worklist_kind, or this. */
 #define BENCH_THE (KWS_WORKLIST_EXACT + 1)
@@ -48,8 +59,9 @@ struct bench_workload {
 	const struct bench_engine *engines;	/* BENCH_MAX_ENGINES; the unused have no name */
 };
 
-extern const struct bench_workload bench_chunks, bench_deque, bench_fib, bench_flat, bench_for,
-	bench_graph, bench_nqueens, bench_skew, bench_skynet, bench_sleepy, bench_sort, bench_uts;
+extern const struct bench_workload bench_batch, bench_chunks, bench_deque, bench_fib, bench_flat,
+	bench_for, bench_grain, bench_graph, bench_latency, bench_nqueens, bench_producers,
+	bench_skew, bench_skynet, bench_sleepy, bench_sort, bench_trickle, bench_uts;
 
 /*
  * Two benchmarks at once would measure each other, so there is one, and tasks
@@ -67,6 +79,7 @@ struct bench {
 	struct kws_pool *pool;		/* R: NULL for the default pool */
 	struct kws_queue *queue;	/* R */
 	struct workqueue_struct *wq;	/* R */
+	struct kthread_worker *kworker;	/* R */
 	struct task_struct *caller;	/* R: a signal to it stops the round */
 	struct bench_round *round;	/* R */
 	long reserve;			/* S, R: pages that must stay available */
@@ -85,9 +98,16 @@ int bench_fail(int error);
 int bench_poll(void);
 bool bench_fits(u64 bytes);
 void *bench_alloc_array(size_t count, size_t size);
+void bench_collect(u64 __percpu *sum);
+u32 bench_boundary(u32 count, unsigned int part);
+
+/* crowd.c */
+void bench_run_crowd(void (*share)(unsigned int part), void (*finish)(void));
 
 /* twin.c */
 struct workqueue_struct *twin_create(enum bench_kind kind, bool sleeps);
+struct kthread_worker *twin_create_kthread(void);
+unsigned int twin_place(void);
 void twin_queue(struct work_struct *work);
 void twin_queue_parts(struct work_struct *first, size_t stride, unsigned int count);
 void twin_spawn(struct work_struct *work);

@@ -1,26 +1,52 @@
 // SPDX-License-Identifier: GPL-2.0
-/* flat: empty jobs, submitted one at a time. */
+/* Empty jobs: flat one at a time, batch many to a call, trickle slowly, producers on every CPU. */
 #include "items.h"
 
-static int flat_setup(const struct bench_params *params)
+static int setup(const struct bench_params *params, struct items how)
 {
 	if (!params->n || params->n > BENCH_MAX_ITEMS)
 		return -ERANGE;
-	items = (struct items){ .count = params->n };
+	items = how;
+	items.count = params->n;
 	return 0;
 }
 
-static const struct bench_engine flat_engines[BENCH_MAX_ENGINES] = {
+static int flat_setup(const struct bench_params *params)
+{
+	return setup(params, (struct items){});
+}
+
+static int batch_setup(const struct bench_params *params)
+{
+	if (!params->depth || params->depth > BENCH_MAX_BATCH)
+		return -ERANGE;
+	return setup(params, (struct items){ .batch = params->depth });
+}
+
+static int trickle_setup(const struct bench_params *params)
+{
+	if (!params->pause_us || params->pause_us > BENCH_MAX_PAUSE_US)
+		return -ERANGE;
+	return setup(params, (struct items){ .pause_us = params->pause_us });
+}
+
+static int producers_setup(const struct bench_params *params)
+{
+	return setup(params, (struct items){ .everywhere = true });
+}
+
+static const struct bench_engine engines[BENCH_MAX_ENGINES] = {
 	{ "serial", BENCH_PLAIN, items_serial },
 	{ "kws", BENCH_KWS, items_kws },
 	{ "wq-unbound", BENCH_WQ_UNBOUND, items_wq },
 	{ "wq-local", BENCH_WQ_LOCAL, items_wq },
 	{ "wq-rr", BENCH_WQ_RR, items_wq },
-	{ "kthread-worker", BENCH_PLAIN, items_kthread },
+	{ "kthread-worker", BENCH_KTHREAD, items_kthread },
+	{ BENCH_IF_SCOPES("wq-cpu"), BENCH_WQ_CPU, items_wq },
+	{ BENCH_IF_SCOPES("wq-cache"), BENCH_WQ_CACHE, items_wq },
 };
 
-const struct bench_workload bench_flat = {
-	.name = "flat",
-	.setup = flat_setup,
-	.engines = flat_engines,
-};
+const struct bench_workload bench_flat = { "flat", flat_setup, .engines = engines };
+const struct bench_workload bench_batch = { "batch", batch_setup, .engines = engines };
+const struct bench_workload bench_trickle = { "trickle", trickle_setup, .engines = engines };
+const struct bench_workload bench_producers = { "producers", producers_setup, .engines = engines };

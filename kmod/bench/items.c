@@ -1,23 +1,36 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Submit items one at a time, then flush. A client embeds its work items in
+ * Submit each item as a job or a work item, then flush. A client embeds those in
  * objects that it has anyway, so making them is not timed.
  */
+#include <linux/delay.h>
 #include <linux/kthread.h>
 #include <linux/percpu.h>
 #include <linux/slab.h>
 
 #include "items.h"
 
-#define POLL_PERIOD 1024
+#define POLL_PERIOD 1024U
 
 struct items items __read_mostly;
 
 /* Each CPU adds to its own. Zero between rounds. */
 static DEFINE_PER_CPU(u64, sum);
 
-/* The round's array, so that an item's address gives its index. */
+/* What differs between the engines. */
+struct carrier {
+	size_t size;				/* of an element of the array */
+	void (*init)(u32 index);
+	void (*submit)(u32 begin, u32 end);
+	void (*flush)(void);
+};
+
+/* Set for the round. */
+static const struct carrier *carrier __read_mostly;
+static struct kws_job **pointers __read_mostly;
+/* One array, so that an item's address gives its index. */
 static union {
+	void *memory;
 	struct kws_job *jobs;
 	struct work_struct *works;
 	struct kthread_work *kworks;
@@ -34,29 +47,67 @@ noinline void items_run(u32 index)
 
 void items_collect(void)
 {
-	unsigned int cpu;
+	bench_collect(&sum);
+}
 
-	for_each_possible_cpu(cpu) {
-		bench.round->result += per_cpu(sum, cpu);
-		per_cpu(sum, cpu) = 0;
+static void submit_range(u32 begin, u32 end)
+{
+	u32 step = items.pause_us ? 1 : items.batch ?: POLL_PERIOD;
+
+	for (; begin < end && !bench_poll(); begin += step) {
+		carrier->submit(begin, min(begin + step, end));
+		if (items.pause_us)
+			usleep_range(items.pause_us, items.pause_us);
 	}
 }
 
-static bool should_submit(u32 index)
+static void submit_share(unsigned int part)
 {
-	return index < items.count && ((index + 1) % POLL_PERIOD || !bench_poll());
+	submit_range(bench_boundary(items.count, part), bench_boundary(items.count, part + 1));
+}
+
+static int run(const struct carrier *with)
+{
+	u32 i;
+
+	carrier = with;
+	array.memory = bench_alloc_array(items.count, carrier->size);
+	if (!array.memory)
+		return -ENOMEM;
+	for (i = 0; i < items.count && (i % POLL_PERIOD || !bench_poll()); i++)
+		carrier->init(i);
+	if (items.everywhere) {
+		bench_run_crowd(submit_share, carrier->flush);
+	} else {
+		bench_start();
+		submit_range(0, items.count);
+		carrier->flush();
+		bench_stop();
+	}
+	items_collect();
+	kvfree(array.memory);
+	return 0;
+}
+
+static void init_nothing(u32 index)
+{
+}
+
+static void call(u32 begin, u32 end)
+{
+	while (begin < end)
+		items_run(begin++);
+}
+
+static void flush_nothing(void)
+{
 }
 
 int items_serial(void)
 {
-	u32 i;
+	static const struct carrier calls = { 1, init_nothing, call, flush_nothing };
 
-	bench_start();
-	for (i = 0; should_submit(i); i++)
-		items_run(i);
-	bench_stop();
-	items_collect();
-	return 0;
+	return run(&calls);
 }
 
 static int job_body(struct kws_ctx *ctx, struct kws_task *task)
@@ -65,25 +116,42 @@ static int job_body(struct kws_ctx *ctx, struct kws_task *task)
 	return 0;
 }
 
+static void init_job(u32 index)
+{
+	kws_job_init(&array.jobs[index], job_body, NULL);
+	if (pointers)
+		pointers[index] = &array.jobs[index];
+}
+
+/* A batch that stops short shows in the result. */
+static void submit_jobs(u32 begin, u32 end)
+{
+	int ret = 0;
+
+	if (pointers)
+		ret = kws_submit_batch(bench.queue, pointers + begin, end - begin);
+	else
+		while (!ret && begin < end)
+			ret = kws_submit(bench.queue, &array.jobs[begin++]);
+	if (ret < 0)
+		bench_fail(ret);
+}
+
+static void flush_jobs(void)
+{
+	kws_queue_flush(bench.queue);
+}
+
 int items_kws(void)
 {
-	int err = 0;
-	u32 i;
+	static const struct carrier jobs = {
+		sizeof(struct kws_job), init_job, submit_jobs, flush_jobs
+	};
+	int err;
 
-	array.jobs = bench_alloc_array(items.count, sizeof(*array.jobs));
-	if (!array.jobs)
-		return -ENOMEM;
-	for (i = 0; should_submit(i); i++)
-		kws_job_init(&array.jobs[i], job_body, NULL);
-	if (i == items.count) {
-		bench_start();
-		for (i = 0; !err && should_submit(i); i++)
-			err = kws_submit(bench.queue, &array.jobs[i]);
-		kws_queue_flush(bench.queue);
-		bench_stop();
-	}
-	items_collect();
-	kvfree(array.jobs);
+	pointers = items.batch ? bench_alloc_array(items.count, sizeof(*pointers)) : NULL;
+	err = run(&jobs);
+	kvfree(pointers);
 	return err;
 }
 
@@ -92,25 +160,29 @@ static void work_body(struct work_struct *work)
 	items_run(work - array.works);
 }
 
+static void init_work(u32 index)
+{
+	INIT_WORK(&array.works[index], work_body);
+}
+
+static void queue_works(u32 begin, u32 end)
+{
+	while (begin < end)
+		twin_queue(&array.works[begin++]);
+}
+
+static void flush_works(void)
+{
+	flush_workqueue(bench.wq);
+}
+
 int items_wq(void)
 {
-	u32 i;
+	static const struct carrier works = {
+		sizeof(struct work_struct), init_work, queue_works, flush_works
+	};
 
-	array.works = bench_alloc_array(items.count, sizeof(*array.works));
-	if (!array.works)
-		return -ENOMEM;
-	for (i = 0; should_submit(i); i++)
-		INIT_WORK(&array.works[i], work_body);
-	if (i == items.count) {
-		bench_start();
-		for (i = 0; should_submit(i); i++)
-			twin_queue(&array.works[i]);
-		flush_workqueue(bench.wq);
-		bench_stop();
-	}
-	items_collect();
-	kvfree(array.works);
-	return 0;
+	return run(&works);
 }
 
 static void kwork_body(struct kthread_work *work)
@@ -118,39 +190,27 @@ static void kwork_body(struct kthread_work *work)
 	items_run(work - array.kworks);
 }
 
-static int feed_kthread(void)
+static void init_kwork(u32 index)
 {
-	struct kthread_worker *worker = kthread_create_worker(0, "kws-bench");
-	u32 i;
+	kthread_init_work(&array.kworks[index], kwork_body);
+}
 
-	if (IS_ERR(worker))
-		return PTR_ERR(worker);
-	/* Some kernels leave it asleep. Either way, its start is not timed. */
-	wake_up_process(worker->task);
-	kthread_flush_worker(worker);
+static void queue_kworks(u32 begin, u32 end)
+{
+	while (begin < end)
+		kthread_queue_work(bench.kworker, &array.kworks[begin++]);
+}
 
-	bench_start();
-	for (i = 0; should_submit(i); i++)
-		kthread_queue_work(worker, &array.kworks[i]);
-	kthread_flush_worker(worker);
-	bench_stop();
-	kthread_destroy_worker(worker);
-	return 0;
+static void flush_kworks(void)
+{
+	kthread_flush_worker(bench.kworker);
 }
 
 int items_kthread(void)
 {
-	int err = 0;
-	u32 i;
+	static const struct carrier kworks = {
+		sizeof(struct kthread_work), init_kwork, queue_kworks, flush_kworks
+	};
 
-	array.kworks = bench_alloc_array(items.count, sizeof(*array.kworks));
-	if (!array.kworks)
-		return -ENOMEM;
-	for (i = 0; should_submit(i); i++)
-		kthread_init_work(&array.kworks[i], kwork_body);
-	if (i == items.count)
-		err = feed_kthread();
-	items_collect();
-	kvfree(array.kworks);
-	return err;
+	return run(&kworks);
 }

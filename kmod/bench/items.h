@@ -9,11 +9,14 @@
 struct items {
 	u32 count;
 	u32 (*value)(u32 index);	/* NULL if the items are empty, and each is worth 1 */
+	u32 batch;			/* kws gets this many to a call; 0 for kws_submit() */
+	u32 pause_us;			/* after each submission */
+	bool everywhere;		/* every CPU submits a share */
 };
 
 extern struct items items;
 
-/* items.c: each item is submitted by itself. */
+/* items.c: each item is a job. */
 int items_serial(void);
 int items_kws(void);
 int items_wq(void);

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Parallel loops: kws_for(), and the two ways to write one by hand on a workqueue. */
-#include <linux/math64.h>
 #include <linux/slab.h>
 
 #include "items.h"
@@ -46,16 +45,12 @@ static int loop_kws(void)
 	return err;
 }
 
-static u32 boundary(unsigned int part)
-{
-	return div_u64((u64)items.count * part, bench.nr_cpus);
-}
-
 static void static_body(struct work_struct *work)
 {
 	struct part *part = container_of(work, struct part, work);
 
-	run_range(boundary(part->index), boundary(part->index + 1));
+	run_range(bench_boundary(items.count, part->index),
+		  bench_boundary(items.count, part->index + 1));
 }
 
 static void shared_body(struct work_struct *work)
@@ -107,6 +102,7 @@ static int loop_wq_shared(void)
 const struct bench_engine loop_engines[BENCH_MAX_ENGINES] = {
 	{ "serial", BENCH_PLAIN, items_serial },
 	{ "kws", BENCH_KWS, loop_kws },
+	{ "kws-1", BENCH_KWS_SOLO, loop_kws },
 	{ "kws-jobs", BENCH_KWS, items_kws },
 	{ "wq-unbound", BENCH_WQ_UNBOUND, items_wq },
 	{ "wq-local", BENCH_WQ_LOCAL, items_wq },

@@ -2,6 +2,7 @@
 /* The benchmark device, and the session that lasts while it is open. */
 #include <linux/capability.h>
 #include <linux/fs.h>
+#include <linux/kthread.h>
 #include <linux/miscdevice.h>
 #include <linux/mm.h>
 #include <linux/module.h>
@@ -16,8 +17,9 @@
 struct bench bench;
 
 static const struct bench_workload *const workloads[] = {
-	&bench_chunks, &bench_deque, &bench_fib, &bench_flat, &bench_for, &bench_graph,
-	&bench_nqueens, &bench_skew, &bench_skynet, &bench_sleepy, &bench_sort, &bench_uts,
+	&bench_batch, &bench_chunks, &bench_deque, &bench_fib, &bench_flat, &bench_for,
+	&bench_grain, &bench_graph, &bench_latency, &bench_nqueens, &bench_producers, &bench_skew,
+	&bench_skynet, &bench_sleepy, &bench_sort, &bench_trickle, &bench_uts,
 };
 
 /* What one kind of engine runs on. It is made at its first round and kept warm. */
@@ -25,6 +27,8 @@ struct platform {
 	struct kws_pool *pool;
 	struct kws_queue *queue;
 	struct workqueue_struct *wq;
+	struct kthread_worker *kworker;
+	bool made, used;
 };
 
 static atomic_t opened;
@@ -34,7 +38,7 @@ static DEFINE_MUTEX(session_lock);
 static struct {
 	const struct bench_workload *workload;
 	enum bench_policy policy;
-	struct platform platforms[BENCH_WQ_RR + 1];
+	struct platform platforms[BENCH_KINDS];
 } session;
 
 static struct kws_pool *create_pool(enum bench_kind kind)
@@ -72,16 +76,22 @@ static int create_queue(struct platform *platform, enum bench_kind kind)
 
 static int platform_prepare(struct platform *platform, enum bench_kind kind)
 {
-	if (kind == BENCH_PLAIN || platform->queue || platform->wq)
+	if (kind == BENCH_PLAIN || platform->made)
 		return 0;
 	if (kind == BENCH_KWS || kind == BENCH_KWS_SOLO)
 		return create_queue(platform, kind);
+	if (kind == BENCH_KTHREAD) {
+		platform->kworker = twin_create_kthread();
+		return platform->kworker ? 0 : -ENOMEM;
+	}
 	platform->wq = twin_create(kind, session.workload->sleeps);
 	return platform->wq ? 0 : -ENOMEM;
 }
 
 static void platform_destroy(struct platform *platform)
 {
+	if (platform->kworker)
+		kthread_destroy_worker(platform->kworker);
 	if (platform->wq)
 		destroy_workqueue(platform->wq);
 	if (platform->queue)
@@ -174,7 +184,12 @@ static int session_round(struct bench_round *round)
 	bench.pool = platform->pool;
 	bench.queue = platform->queue;
 	bench.wq = platform->wq;
-	return bench_run_round(engine, round);
+	bench.kworker = platform->kworker;
+	platform->made = true;
+	err = bench_run_round(engine, round);
+	round->made_queue = !platform->used;
+	platform->used |= !err;
+	return err;
 }
 
 static long bench_ioctl(struct file *file, unsigned int cmd, unsigned long address)

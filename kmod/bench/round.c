@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* One round of one engine: its clock, its counters, and what can stop it. */
+#include <linux/math64.h>
 #include <linux/mm.h>
+#include <linux/percpu.h>
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 #include <linux/tick.h>
@@ -9,7 +11,7 @@
 #include "bench.h"
 #include "node.h"
 
-static_assert(BENCH_TIERS == KWS_NR_TIERS);
+static_assert(BENCH_TIERS == KWS_NR_TIERS, "the ABI has room for every tier");
 
 /* Readings at bench_start(). They belong to the thread that runs the engine. */
 static struct {
@@ -118,6 +120,23 @@ void *bench_alloc_array(size_t count, size_t size)
 	if (!array)
 		bench_fail(-ENOMEM);
 	return array;
+}
+
+/* Move every CPU's @sum to the round's result. */
+void bench_collect(u64 __percpu *sum)
+{
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu) {
+		bench.round->result += *per_cpu_ptr(sum, cpu);
+		*per_cpu_ptr(sum, cpu) = 0;
+	}
+}
+
+/* Where @part begins, if @count items are shared equally among the CPUs. */
+u32 bench_boundary(u32 count, unsigned int part)
+{
+	return div_u64((u64)count * part, bench.nr_cpus);
 }
 
 struct solo {

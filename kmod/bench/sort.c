@@ -6,10 +6,7 @@
 #include "bench.h"
 #include "node.h"
 #include "work/keys.h"
-
-/* The twin's quicksort queues ranges above one length, and inserts below the other. */
-#define QUEUE_LENGTH	2048
-#define INSERT_LENGTH	12
+#include "work/quicksort.h"
 
 static int compare(const void *a, const void *b, const void *priv)
 {
@@ -65,43 +62,9 @@ struct sort_work {
 	u32 count;
 };
 
-static void insertion_sort(u32 *keys, u32 count, cmp_r_func_t cmp)
-{
-	u32 i, j;
-
-	for (i = 1; i < count; i++) {
-		u32 key = keys[i];
-
-		for (j = i; j && cmp(&key, &keys[j - 1], NULL) < 0; j--)
-			keys[j] = keys[j - 1];
-		keys[j] = key;
-	}
-}
-
-/* Split around the median of three keys. Returns the lower part's length; neither is empty. */
-static u32 partition(u32 *keys, u32 count, cmp_r_func_t cmp)
-{
-	u32 samples[] = { keys[0], keys[count / 2], keys[count - 1] };
-	u32 low = 0, high = count - 1;
-
-	insertion_sort(samples, ARRAY_SIZE(samples), cmp);
-	keys[0] = samples[0];
-	keys[count / 2] = samples[1];
-	keys[count - 1] = samples[2];
-	for (;;) {
-		while (cmp(&keys[++low], &samples[1], NULL) < 0)
-			;
-		while (cmp(&keys[--high], &samples[1], NULL) > 0)
-			;
-		if (low >= high)
-			return low;
-		swap(keys[low], keys[high]);
-	}
-}
-
 static void range_body(struct work_struct *work);
 
-static void queue_range(u32 *keys, u32 count)
+static void quicksort_offer(u32 *keys, u32 count, quicksort_cmp cmp)
 {
 	struct sort_work *range = bench_poll() ? NULL : node_alloc();
 
@@ -111,27 +74,6 @@ static void queue_range(u32 *keys, u32 count)
 	range->keys = keys;
 	range->count = count;
 	twin_spawn(&range->work);
-}
-
-/* It recurses into the shorter part alone, so at most log2(QUEUE_LENGTH) deep. */
-static void quicksort(u32 *keys, u32 count, cmp_r_func_t cmp)
-{
-	while (count > INSERT_LENGTH) {
-		u32 part_count = partition(keys, count, cmp);
-		u32 *part = keys;
-
-		keys += part_count;
-		count -= part_count;
-		if (part_count > count) {
-			swap(part, keys);
-			swap(part_count, count);
-		}
-		if (part_count > QUEUE_LENGTH)
-			queue_range(part, part_count);
-		else
-			quicksort(part, part_count, cmp);
-	}
-	insertion_sort(keys, count, cmp);
 }
 
 static void range_body(struct work_struct *work)
@@ -148,7 +90,7 @@ static void range_body(struct work_struct *work)
 
 static int by_workqueue(u32 *keys, u32 count)
 {
-	queue_range(keys, count);
+	quicksort_offer(keys, count, compare);
 	twin_drain();
 	return 0;
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The three ways to use a workqueue, and how to wait for work that queues more work. */
+/* The kernel's own executors, and how to wait for work that queues more work. */
+#include <linux/kthread.h>
 #include <linux/percpu.h>
 
 #include "bench.h"
@@ -12,11 +13,36 @@ static DEFINE_PER_CPU(unsigned long, finished);
 /* Workers have nice 0, as kws's do. */
 struct workqueue_struct *twin_create(enum bench_kind kind, bool sleeps)
 {
-	if (kind != BENCH_WQ_UNBOUND)
-		return alloc_workqueue("kws-bench", 0, WQ_MAX_ACTIVE);
 	/* Nothing else stops an unbound queue from waking a thread for every item. */
-	return alloc_workqueue("kws-bench", WQ_UNBOUND,
-			       sleeps ? WQ_MAX_ACTIVE : min_t(int, bench.nr_cpus, WQ_MAX_ACTIVE));
+	int most = sleeps ? WQ_MAX_ACTIVE : min_t(int, bench.nr_cpus, WQ_MAX_ACTIVE);
+
+	if (kind == BENCH_WQ_LOCAL || kind == BENCH_WQ_RR)
+		return alloc_workqueue("kws-bench", 0, WQ_MAX_ACTIVE);
+	if (kind == BENCH_WQ_UNBOUND)
+		return alloc_workqueue("kws-bench", WQ_UNBOUND, most);
+	return alloc_workqueue("kws-bench-%s", WQ_UNBOUND | WQ_SYSFS, most,
+			       kind == BENCH_WQ_CPU ? "cpu" : "cache");
+}
+
+struct kthread_worker *twin_create_kthread(void)
+{
+	struct kthread_worker *worker = kthread_create_worker(0, "kws-bench");
+
+	if (IS_ERR(worker))
+		return NULL;
+	/* Some kernels leave it asleep. */
+	wake_up_process(worker->task);
+	return worker;
+}
+
+/* Return: the index of this CPU in bench.cpus, or else the last. */
+unsigned int twin_place(void)
+{
+	unsigned int cpu = raw_smp_processor_id(), here = 0;
+
+	while (here < bench.nr_cpus - 1 && bench.cpus[here] != cpu)
+		here++;
+	return here;
 }
 
 void twin_queue(struct work_struct *work)
@@ -34,11 +60,8 @@ void twin_queue(struct work_struct *work)
  */
 void twin_queue_parts(struct work_struct *first, size_t stride, unsigned int count)
 {
-	unsigned int cpu = raw_smp_processor_id();
-	unsigned int here = 0;
+	unsigned int here = twin_place(), cpu;
 
-	while (here < bench.nr_cpus - 1 && bench.cpus[here] != cpu)
-		here++;
 	while (count--) {
 		cpu = bench.cpus[(here + count) % bench.nr_cpus];
 		queue_work_on(bench.kind == BENCH_WQ_UNBOUND ? WORK_CPU_UNBOUND : cpu, bench.wq,

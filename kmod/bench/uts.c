@@ -18,17 +18,10 @@ struct slot {
 /* The round's tallies: one for each kws slot, or for each CPU. */
 static struct slot *slots __read_mostly;
 
-static void report(const struct uts_tally *tally)
-{
-	bench.round->result += tally->nodes;
-	bench.round->leaves += tally->leaves;
-	bench.round->depth = max_t(u64, bench.round->depth, tally->depth);
-}
-
 static void report_slots(unsigned int count)
 {
 	while (count--) {
-		report(&slots[count].tally);
+		uts_report(bench.round, &slots[count].tally);
 		node_stash_drain(&slots[count].stash);
 	}
 	kvfree(slots);
@@ -48,7 +41,7 @@ static int uts_serial(void)
 	while (walk.length && !err)
 		err = uts_walk_on(&walk) ? bench_poll() : -EOVERFLOW;
 	bench_stop();
-	report(&walk.tally);
+	uts_report(bench.round, &walk.tally);
 	kvfree(path);
 	return err;
 }
@@ -271,6 +264,7 @@ static int uts_setup(const struct bench_params *params)
 static const struct bench_engine uts_engines[BENCH_MAX_ENGINES] = {
 	{ "serial", BENCH_PLAIN, uts_serial },
 	{ "kws", BENCH_KWS, uts_kws, sizeof(struct uts_task) },
+	{ "kws-1", BENCH_KWS_SOLO, uts_kws, sizeof(struct uts_task) },
 	{ "kws-frames", BENCH_KWS, uts_frames, sizeof(struct uts_frame) },
 	{ "wq-unbound", BENCH_WQ_UNBOUND, uts_wq, sizeof(struct uts_work) },
 	{ "wq-local", BENCH_WQ_LOCAL, uts_wq, sizeof(struct uts_work) },

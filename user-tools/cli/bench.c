@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* kws bench: the command line. */
 #include <string.h>
-#include <unistd.h>
 
 #include "bench.h"
 
@@ -9,10 +8,17 @@ static const char help[] =
 	"usage: kws bench [WORKLOAD [OPTION]...] [--engine E] [--json]\n"
 	"\n"
 	"Time kws beside serial code and workqueues, and check every result. Without a\n"
-	"workload, runs them all. Needs root and the kws_bench module.\n"
+	"workload, runs them all.\n"
 	"\n"
 	"  fib      [--n 29]                 Fibonacci, one fork for each inner call\n"
 	"  flat     [--n 50000]              empty jobs, submitted one at a time\n"
+	"  batch    [--n 50000] [--depth 256]\n"
+	"                                    the same, many to a call\n"
+	"  producers [--n 50000]             the same, from every CPU at once\n"
+	"  trickle  [--n 200] [--us 1000]    the same, with pauses: CPU time burned\n"
+	"  latency  [--n 2000] [--cold]      submit a job and wait for it\n"
+	"  grain    [--n 25000] [--ns 200 | --steps S] [--loops L] [--cold] [--sweep]\n"
+	"                                    short loops over tiny items\n"
 	"  for      [--n 50000] [--steps S]  a loop; S defaults to 2 us an item\n"
 	"  skew     [--n 10000] [--steps S]  a loop with very uneven items\n"
 	"  nqueens  [--n 10]                 count the placings of N queens\n"
@@ -35,7 +41,7 @@ static const char help[] =
 	"  --rounds N    timed rounds; by default 5, or fewer if they are long\n"
 	"  --policy P    use a private pool that steals by 'topology' or at 'random'\n"
 	"  --json        print an object a line, for each workload and engine\n"
-	"  --sweep       one table of every graph and problem, or every request size\n"
+	"  --sweep       one table of every graph and problem, or every size\n"
 	"  --edges FILE  a directed graph, 'SOURCE TARGET' on each line; - is standard\n"
 	"                input. At most 16,000,000 vertices and 100,000,000 edges\n"
 	"\n"
@@ -67,6 +73,9 @@ static const struct option options[] = {
 	[KNOB_ROOT] = { "root", required_argument, NULL, FIRST_KNOB + KNOB_ROOT },
 	[KNOB_KIB] = { "kib", required_argument, NULL, FIRST_KNOB + KNOB_KIB },
 	[KNOB_SWEEP] = { "sweep", no_argument, NULL, FIRST_KNOB + KNOB_SWEEP },
+	[KNOB_US] = { "us", required_argument, NULL, FIRST_KNOB + KNOB_US },
+	[KNOB_NS] = { "ns", required_argument, NULL, FIRST_KNOB + KNOB_NS },
+	[KNOB_LOOPS] = { "loops", required_argument, NULL, FIRST_KNOB + KNOB_LOOPS },
 	{ "engine", required_argument, NULL, 'e' },
 	{ "rounds", required_argument, NULL, 'r' },
 	{ "policy", required_argument, NULL, 'p' },
@@ -162,13 +171,11 @@ static int run_workload(const struct bench_workload *workload, const struct benc
 	int status = workload->plan(&plan, request);
 
 	if (status == CARRY_ON) {
-		int dev = bench_open();
-
-		*fatal = dev < 0;
+		*fatal = !bench_open();
 		status = EXIT_FAILURE;
-		if (dev >= 0) {
-			status = bench_run(dev, &plan, request);
-			close(dev);
+		if (!*fatal) {
+			status = bench_run(&plan, request);
+			bench_close();
 		}
 	}
 	bench_graph_free(plan.search);
@@ -209,6 +216,8 @@ static int run_named(const char *name, const struct bench_request *request)
 		workload++;
 	if (!workload->name)
 		return usage_error("bench", "unknown workload '%s'", name);
+	if (!bench_offered(name))
+		return usage_error("bench", "%s runs only in a kernel", name);
 	stray = stray_knob(request, workload->knobs);
 	if (stray)
 		return usage_error("bench", "%s has no option --%s", name, stray);
@@ -227,8 +236,10 @@ static int run_all(struct bench_request *request)
 		return usage_error("bench", "--%s needs a workload", stray);
 	request->every_workload = true;
 	for (size_t i = 0; bench_workloads[i].name && !fatal && flush_output(); i++) {
-		int latest = run_workload(&bench_workloads[i], request, &fatal);
+		int latest = CARRY_ON;
 
+		if (bench_offered(bench_workloads[i].name))
+			latest = run_workload(&bench_workloads[i], request, &fatal);
 		if (status < latest)
 			status = latest;
 	}
@@ -239,9 +250,8 @@ static int run_all(struct bench_request *request)
 
 int cmd_bench(int argc, char **argv)
 {
-	static const struct syntax syntax = {
-		.help = help, .options = options, .take = take_option
-	};
+	char *text = format_text("%s\n\n%s", help, bench_where);
+	const struct syntax syntax = { .help = text, .options = options, .take = take_option };
 	struct bench_request request = {};
 	int status = read_options(argc, argv, &syntax, &request);
 
@@ -254,5 +264,6 @@ int cmd_bench(int argc, char **argv)
 			status = run_all(&request);
 	}
 	free(request.engines);
+	free(text);
 	return status;
 }

@@ -3,6 +3,8 @@
 #ifndef KWS_CLI_BENCH_H
 #define KWS_CLI_BENCH_H
 
+#include <time.h>
+
 #include "../../kmod/bench/abi.h"
 #include "cli.h"
 
@@ -13,7 +15,7 @@
 enum knob {
 	KNOB_N, KNOB_STEPS, KNOB_SEED, KNOB_MS, KNOB_COMPUTE, KNOB_COLD, KNOB_TREE, KNOB_B0,
 	KNOB_Q, KNOB_M, KNOB_DEPTH, KNOB_INNER_ONLY, KNOB_GRAPH, KNOB_PROBLEM, KNOB_EDGES,
-	KNOB_ROOT, KNOB_KIB, KNOB_SWEEP, NR_KNOBS
+	KNOB_ROOT, KNOB_KIB, KNOB_SWEEP, KNOB_US, KNOB_NS, KNOB_LOOPS, NR_KNOBS
 };
 
 #define KNOB(name) (1U << KNOB_##name)
@@ -42,6 +44,8 @@ struct bench_plan {
 	const char *unit;
 	bool has_space;			/* the peak number of nodes means something */
 	bool has_phases;		/* the times of put, take and steal mean something */
+	bool has_latencies;
+	bool has_cpu_time;		/* the CPU time for each unit is what matters */
 	struct bench_search *search;	/* graph: the input and the answers */
 	/* What comes just before each timed round. */
 	enum { PRELUDE_NONE, PRELUDE_REHEARSE, PRELUDE_PAUSE } prelude;
@@ -96,6 +100,8 @@ bool bench_number(const struct bench_request *request, enum knob knob, uint32_t 
 
 /* bench_plan.c */
 
+uint64_t bench_clock(clockid_t clock);
+
 /* Ends with one that has no name. */
 extern const struct bench_workload bench_workloads[];
 
@@ -112,12 +118,23 @@ int bench_plan_graph(struct bench_plan *plan, const struct bench_request *reques
 bool bench_graph_check(const struct bench_plan *plan, const char *engine);
 void bench_graph_free(struct bench_search *search);
 
+/* bench_device.c */
+
+/* For the help. */
+extern const char *const bench_where;
+
+bool bench_offered(const char *workload);
+/* False after saying why not. */
+bool bench_open(void);
+void bench_close(void);
+/* These two return 0 or an errno. @name is the engine's. */
+int bench_set_up(struct bench_setup *setup);
+int bench_do_round(const char *name, struct bench_round *round);
+
 /* bench_run.c */
 
-/* Opens the module's device, or says why not and returns -1. */
-int bench_open(void);
 /* Returns an exit status, or CARRY_ON if the workload has none of the engines asked for. */
-int bench_run(int dev, const struct bench_plan *plan, const struct bench_request *request);
+int bench_run(const struct bench_plan *plan, const struct bench_request *request);
 
 /* bench_figures.c */
 
@@ -130,9 +147,13 @@ double bench_busy(const struct bench_outcome *outcome, const struct bench_round 
 /* Extractions minus insertions, in percent of the insertions, in the round that had the most. */
 double bench_most_duplicates(const struct bench_outcome *outcome,
 			     const struct bench_engine *engine);
-/* The median of one phase, whichever round had it. */
+/* Each of these is its own median, whichever round had it. */
 uint64_t bench_phase_ns(const struct bench_outcome *outcome, const struct bench_engine *engine,
 			enum bench_phase phase);
+uint64_t bench_latency_ns(const struct bench_outcome *outcome, const struct bench_engine *engine,
+			  enum bench_latency latency);
+double bench_cpu_per_unit(const struct bench_plan *plan, const struct bench_outcome *outcome,
+			  const struct bench_engine *engine);
 
 /* bench_sweep.c */
 

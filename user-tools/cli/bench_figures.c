@@ -42,6 +42,12 @@ static int by_value(const void *a, const void *b)
 	return (*x > *y) - (*x < *y);
 }
 
+static uint64_t median(uint64_t *values, unsigned int count)
+{
+	qsort(values, count, sizeof(*values), by_value);
+	return values[count / 2];
+}
+
 uint64_t bench_phase_ns(const struct bench_outcome *outcome, const struct bench_engine *engine,
 			enum bench_phase phase)
 {
@@ -49,6 +55,31 @@ uint64_t bench_phase_ns(const struct bench_outcome *outcome, const struct bench_
 
 	for (unsigned int i = 0; i < outcome->rounds; i++)
 		times[i] = engine->rounds[i].phase_ns[phase];
-	qsort(times, outcome->rounds, sizeof(*times), by_value);
-	return times[outcome->rounds / 2];
+	return median(times, outcome->rounds);
+}
+
+uint64_t bench_latency_ns(const struct bench_outcome *outcome, const struct bench_engine *engine,
+			  enum bench_latency latency)
+{
+	uint64_t times[BENCH_MAX_ROUNDS];
+
+	for (unsigned int i = 0; i < outcome->rounds; i++)
+		times[i] = engine->rounds[i].latency_ns[latency];
+	return median(times, outcome->rounds);
+}
+
+double bench_cpu_per_unit(const struct bench_plan *plan, const struct bench_outcome *outcome,
+			  const struct bench_engine *engine)
+{
+	uint64_t times[BENCH_MAX_ROUNDS];
+
+	for (unsigned int i = 0; i < outcome->rounds; i++) {
+		const struct bench_round *round = &engine->rounds[i];
+		double busy = bench_busy(outcome, round);
+
+		if (isnan(busy))
+			return NAN;
+		times[i] = (uint64_t)(busy * (double)round->ns * outcome->cpus);
+	}
+	return bench_per_unit(plan, median(times, outcome->rounds));
 }

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Each workload's parameters, and its right answer by a method that no engine uses. */
 #include <sys/param.h>
-#include <time.h>
 
 #include "../../kmod/bench/work/blocks.h"
 #include "../../kmod/bench/work/fib.h"
@@ -10,15 +9,19 @@
 #include "bench.h"
 
 #define UNIT_NS 2000
+/* With --cold: long enough for every worker to go to sleep. */
+#define COLD_US 2000
+/* A round of grain does this much work, unless --loops is given. */
+#define GRAIN_ROUND_NS 20000000
 #define BLOCK_KIB (BENCH_BLOCK_SIZE / 1024)
 /* In a round of chunks, unless --n is given. */
 #define USUAL_BLOCKS 2048
 
-static uint64_t now_ns(void)
+uint64_t bench_clock(clockid_t clock)
 {
 	struct timespec now;
 
-	clock_gettime(CLOCK_MONOTONIC, &now);
+	clock_gettime(clock, &now);
 	return now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
 }
 
@@ -33,30 +36,31 @@ static bool plan_size(struct bench_plan *plan, const struct bench_request *reque
 	return true;
 }
 
-/* How many steps take UNIT_NS here. Interruptions only ever add, so the best try counts. */
-static uint32_t calibrate(void)
+/* How many steps take @unit_ns here. Interruptions only ever add, so the best try counts. */
+static uint32_t calibrate(uint32_t unit_ns)
 {
 	const uint32_t steps = 200000;
 	uint64_t best = UINT64_MAX;
 	uint64_t x = 0;
 
 	for (int i = 0; i < 200; i++) {
-		uint64_t start = now_ns(), ns;
+		uint64_t start = bench_clock(CLOCK_MONOTONIC), ns;
 
 		/* The empty statements keep the work, and keep it between the two readings. */
 		__asm__ volatile("" : "+r"(x) : : "memory");
 		x = spin(x, steps);
 		__asm__ volatile("" : "+r"(x) : : "memory");
-		ns = now_ns() - start;
+		ns = bench_clock(CLOCK_MONOTONIC) - start;
 		best = MIN(best, ns ?: 1);
 	}
-	return MIN((uint64_t)steps * UNIT_NS / best ?: 1, BENCH_MAX_STEPS);
+	return MIN((uint64_t)steps * unit_ns / best ?: 1, BENCH_MAX_STEPS);
 }
 
-static bool plan_steps(struct bench_plan *plan, const struct bench_request *request)
+static bool plan_steps(struct bench_plan *plan, const struct bench_request *request,
+		       uint32_t unit_ns)
 {
 	if (!request->knobs[KNOB_STEPS])
-		plan->params.steps = calibrate();
+		plan->params.steps = calibrate(unit_ns);
 	else if (!bench_number(request, KNOB_STEPS, 0, BENCH_MAX_STEPS, &plan->params.steps))
 		return false;
 	json_add_u64(plan->shown, "steps", plan->params.steps);
@@ -88,18 +92,87 @@ static int plan_fib(struct bench_plan *plan, const struct bench_request *request
 	return CARRY_ON;
 }
 
-static int plan_flat(struct bench_plan *plan, const struct bench_request *request)
+static bool plan_jobs(struct bench_plan *plan, const struct bench_request *request, uint32_t usual)
 {
-	if (!plan_size(plan, request, 50000, 1, BENCH_MAX_ITEMS))
-		return EXIT_USAGE;
+	if (!plan_size(plan, request, usual, 1, BENCH_MAX_ITEMS))
+		return false;
 	plan->result = plan->params.n;
 	plan->unit = "job";
+	return true;
+}
+
+static int plan_flat(struct bench_plan *plan, const struct bench_request *request)
+{
+	return plan_jobs(plan, request, 50000) ? CARRY_ON : EXIT_USAGE;
+}
+
+static int plan_batch(struct bench_plan *plan, const struct bench_request *request)
+{
+	plan->params.depth = 256;
+	if (plan_flat(plan, request) != CARRY_ON ||
+	    !bench_number(request, KNOB_DEPTH, 1, BENCH_MAX_BATCH, &plan->params.depth))
+		return EXIT_USAGE;
+	json_add_u64(plan->shown, "depth", plan->params.depth);
+	return CARRY_ON;
+}
+
+static int plan_trickle(struct bench_plan *plan, const struct bench_request *request)
+{
+	plan->params.pause_us = 1000;
+	if (!plan_jobs(plan, request, 200) ||
+	    !bench_number(request, KNOB_US, 1, BENCH_MAX_PAUSE_US, &plan->params.pause_us))
+		return EXIT_USAGE;
+	json_add_u64(plan->shown, "us", plan->params.pause_us);
+	plan->has_cpu_time = true;
+	return CARRY_ON;
+}
+
+static void plan_cold(struct bench_plan *plan, const struct bench_request *request)
+{
+	plan->params.pause_us = request->knobs[KNOB_COLD] ? COLD_US : 0;
+	json_add_bool(plan->shown, "cold", request->knobs[KNOB_COLD]);
+}
+
+static int plan_latency(struct bench_plan *plan, const struct bench_request *request)
+{
+	if (!plan_jobs(plan, request, request->knobs[KNOB_COLD] ? 200 : 2000))
+		return EXIT_USAGE;
+	plan_cold(plan, request);
+	plan->has_latencies = true;
+	return CARRY_ON;
+}
+
+static int plan_grain(struct bench_plan *plan, const struct bench_request *request)
+{
+	struct bench_params *params = &plan->params;
+	uint32_t ns = 200;
+
+	if (request->knobs[KNOB_NS] && request->knobs[KNOB_STEPS])
+		return usage_error("bench", "--ns cannot go with --steps");
+	if (!plan_size(plan, request, 25000, 1, BENCH_MAX_ITEMS) ||
+	    !bench_number(request, KNOB_NS, 1, 100000, &ns) || !plan_steps(plan, request, ns))
+		return EXIT_USAGE;
+	if ((uint64_t)params->n * params->steps > BENCH_MAX_LOOP_STEPS)
+		return usage_error("bench", "a loop of grain may take at most %d steps in all",
+				   BENCH_MAX_LOOP_STEPS);
+	params->loops = MIN(GRAIN_ROUND_NS / ((uint64_t)params->n * ns) ?: 1, 400);
+	if (!bench_number(request, KNOB_LOOPS, 1, BENCH_MAX_ITEMS, &params->loops))
+		return EXIT_USAGE;
+	if (!request->knobs[KNOB_STEPS])
+		json_add_u64(plan->shown, "item_ns", ns);
+	json_add_u64(plan->shown, "loops", params->loops);
+	plan_cold(plan, request);
+	for (uint32_t i = 0; i < params->n; i++)
+		plan->result += (uint64_t)leap(i, params->steps) * params->loops;
+	plan->units *= params->loops;
+	plan->unit = "item";
 	return CARRY_ON;
 }
 
 static int plan_for(struct bench_plan *plan, const struct bench_request *request)
 {
-	if (!plan_size(plan, request, 50000, 1, BENCH_MAX_ITEMS) || !plan_steps(plan, request))
+	if (!plan_size(plan, request, 50000, 1, BENCH_MAX_ITEMS) ||
+	    !plan_steps(plan, request, UNIT_NS))
 		return EXIT_USAGE;
 	for (uint32_t i = 0; i < plan->params.n; i++)
 		plan->result += leap(i, plan->params.steps);
@@ -109,7 +182,8 @@ static int plan_for(struct bench_plan *plan, const struct bench_request *request
 
 static int plan_skew(struct bench_plan *plan, const struct bench_request *request)
 {
-	if (!plan_size(plan, request, 10000, 1, BENCH_MAX_ITEMS) || !plan_steps(plan, request))
+	if (!plan_size(plan, request, 10000, 1, BENCH_MAX_ITEMS) ||
+	    !plan_steps(plan, request, UNIT_NS))
 		return EXIT_USAGE;
 	for (uint32_t i = 0; i < plan->params.n; i++)
 		plan->result += leap(i, plan->params.steps * skew_units(i, plan->params.n));
@@ -181,7 +255,7 @@ static int plan_sleepy(struct bench_plan *plan, const struct bench_request *requ
 	if (!plan_size(plan, request, 64, 1, BENCH_MAX_SLEEPERS) ||
 	    !bench_number(request, KNOB_MS, 0, BENCH_MAX_SLEEP_MS, &params->sleep_ms) ||
 	    !bench_number(request, KNOB_COMPUTE, 0, BENCH_MAX_ITEMS, &params->compute) ||
-	    !plan_steps(plan, request))
+	    !plan_steps(plan, request, UNIT_NS))
 		return EXIT_USAGE;
 	json_add_u64(plan->shown, "ms", params->sleep_ms);
 	json_add_u64(plan->shown, "compute", params->compute);
@@ -242,9 +316,21 @@ static const struct bench_case chunks_cases[] = {
 	SIZE(16), SIZE(32), SIZE(64), SIZE(128), SIZE(256), SIZE(512), SIZE(1024), {}
 };
 
+#define GRAIN(ns) { #ns "ns", { [KNOB_NS] = #ns } }
+
+static const struct bench_case grain_cases[] = {
+	GRAIN(10), GRAIN(20), GRAIN(50), GRAIN(100), GRAIN(200), GRAIN(500), GRAIN(2000), {}
+};
+
 const struct bench_workload bench_workloads[] = {
 	{ "fib", KNOB(N), plan_fib, NULL },
 	{ "flat", KNOB(N), plan_flat, NULL },
+	{ "batch", KNOB(N) | KNOB(DEPTH), plan_batch, NULL },
+	{ "producers", KNOB(N), plan_flat, NULL },
+	{ "trickle", KNOB(N) | KNOB(US), plan_trickle, NULL },
+	{ "latency", KNOB(N) | KNOB(COLD), plan_latency, NULL },
+	{ "grain", KNOB(N) | KNOB(NS) | KNOB(STEPS) | KNOB(LOOPS) | KNOB(COLD) | KNOB(SWEEP),
+	  plan_grain, grain_cases },
 	{ "for", KNOB(N) | KNOB(STEPS), plan_for, NULL },
 	{ "skew", KNOB(N) | KNOB(STEPS), plan_skew, NULL },
 	{ "nqueens", KNOB(N), plan_nqueens, NULL },

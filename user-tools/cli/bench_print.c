@@ -15,6 +15,9 @@
 static_assert(BENCH_TIERS == NR_TIERS, "the module and the program count the same tiers");
 
 static const char *const phase_keys[BENCH_PHASES] = { "put_ns", "take_ns", "steal_ns" };
+static const char *const latency_keys[BENCH_LATENCIES] = {
+	"start_p50_ns", "start_p99_ns", "trip_p50_ns", "trip_p99_ns"
+};
 
 /* QEMU's emulator names itself to an x86-64 guest. Elsewhere there is no telling. */
 static bool known_to_be_emulated(void)
@@ -99,6 +102,11 @@ static void print_json(const struct bench_plan *plan, const struct bench_request
 	for (int phase = 0; plan->has_phases && phase < BENCH_PHASES; phase++)
 		json_add_double(object, phase_keys[phase],
 				bench_per_unit(plan, bench_phase_ns(outcome, engine, phase)));
+	for (int which = 0; plan->has_latencies && which < BENCH_LATENCIES; which++)
+		json_add_u64(object, latency_keys[which], bench_latency_ns(outcome, engine, which));
+	if (plan->has_cpu_time)
+		json_add_double(object, "cpu_ns_per_unit",
+				bench_cpu_per_unit(plan, outcome, engine));
 	if (round->has_stats) {
 		if (request->policy != BENCH_DEFAULT_POOL)
 			json_add_text(object, "policy", bench_policy_names[request->policy]);
@@ -171,6 +179,10 @@ static void add_extras(struct table *table, const struct bench_plan *plan,
 
 		bench_add_number(table, bench_per_unit(plan, ns), 1, "");
 	}
+	for (int which = 0; plan->has_latencies && which < BENCH_LATENCIES; which++)
+		table_add(table, "%" PRIu64, bench_latency_ns(outcome, engine, which));
+	if (plan->has_cpu_time)
+		bench_add_number(table, bench_cpu_per_unit(plan, outcome, engine), 0, "");
 }
 
 static void print_times(const struct bench_plan *plan, const struct bench_outcome *outcome)
@@ -184,6 +196,9 @@ static void print_times(const struct bench_plan *plan, const struct bench_outcom
 	table_add_words(&table, plan->has_space ? "PEAK" : "");
 	table_add_words(&table, plan->search ? "DUPLICATES MOST" : "");
 	table_add_words(&table, plan->has_phases ? "PUT TAKE STEAL" : "");
+	table_add_words(&table, plan->has_latencies ? "START P99 TRIP P99" : "");
+	if (plan->has_cpu_time)
+		table_add(&table, "CPU-NS/%s", plan->unit);
 	memset(align + 1, 'r', table.count - 1);
 	for (size_t i = 0; i < outcome->nr_engines; i++) {
 		const struct bench_engine *engine = &outcome->engines[i];

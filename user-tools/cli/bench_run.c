@@ -1,45 +1,23 @@
 // SPDX-License-Identifier: MIT
 /* Running a workload: a warm-up, then rounds in which the engines take turns. */
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "bench.h"
 
-#define DEVICE_PATH	"/dev/" BENCH_DEVICE
 #define SECOND		UINT64_C(1000000000)
 /* Long enough for kws's spare threads to retire. */
 #define PAUSE_US	600000
 
 struct run {
-	int dev;
 	const struct bench_plan *plan;
 	const struct bench_request *request;
 	struct bench_setup setup;
 	struct bench_outcome outcome;
 	int status;
 };
-
-int bench_open(void)
-{
-	int dev = open(DEVICE_PATH, O_RDWR | O_CLOEXEC);
-	int error = errno;
-
-	if (dev >= 0)
-		return dev;
-	if (error == EACCES || error == EPERM)
-		report("%s: %s: benchmarks must be run as root", DEVICE_PATH, strerror(error));
-	else if (error == EBUSY)
-		report("another benchmark is running, and the two would disturb each other");
-	else if (!module_loaded("kws_bench"))
-		report_not_loaded("kws_bench");
-	else
-		report("%s: %s", DEVICE_PATH, strerror(error));
-	return -1;
-}
 
 static const char *explain(int error)
 {
@@ -59,13 +37,15 @@ static const char *explain(int error)
 static bool set_up(struct run *run)
 {
 	struct bench_setup *setup = &run->setup;
+	int error;
 
 	setup->version = BENCH_ABI_VERSION;
 	setup->policy = run->request->policy;
 	setup->params = run->plan->params;
 	snprintf(setup->workload, sizeof(setup->workload), "%s", run->plan->workload);
-	if (ioctl(run->dev, BENCH_IOC_SETUP, setup)) {
-		report("%s: %s", run->plan->workload, explain(errno));
+	error = bench_set_up(setup);
+	if (error) {
+		report("%s: %s", run->plan->workload, explain(error));
 		return false;
 	}
 	run->outcome.cpus = setup->cpus;
@@ -156,14 +136,13 @@ static void show_progress(const struct run *run, const struct bench_engine *engi
 static void run_round(struct run *run, struct bench_engine *engine, struct bench_round *round)
 {
 	const struct bench_plan *plan = run->plan;
-	int error = 0;
+	int error;
 
 	if (engine->dropped)
 		return;
 	round->engine = engine->index;
 	show_progress(run, engine);
-	if (ioctl(run->dev, BENCH_IOC_ROUND, round))
-		error = errno;
+	error = bench_do_round(engine->name, round);
 	show_progress(run, NULL);
 
 	if (error == E2BIG && !run->request->nr_engines) {
@@ -239,9 +218,9 @@ static void measure(struct run *run)
 	free(rounds);
 }
 
-int bench_run(int dev, const struct bench_plan *plan, const struct bench_request *request)
+int bench_run(const struct bench_plan *plan, const struct bench_request *request)
 {
-	struct run run = { .dev = dev, .plan = plan, .request = request, .status = EXIT_SUCCESS };
+	struct run run = { .plan = plan, .request = request, .status = EXIT_SUCCESS };
 
 	if (!set_up(&run))
 		return EXIT_FAILURE;

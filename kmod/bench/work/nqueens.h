@@ -16,7 +16,7 @@ static inline struct tree tree_root(__u32 n)
 {
 	__u16 all = (1U << n) - 1;
 
-	return (struct tree){ .vacant = all, .untried = all, .rows = n };
+	return (struct tree){ .vacant = all, .left = 0, .right = 0, .untried = all, .rows = n };
 }
 
 static inline bool tree_next(struct tree *tree, struct tree *child)

@@ -15,7 +15,7 @@ struct tree {
 
 static inline struct tree tree_root(__u32 n)
 {
-	return (struct tree){ .levels = n };
+	return (struct tree){ 0, (__u16)n, 0 };
 }
 
 static inline bool tree_next(struct tree *tree, struct tree *child)

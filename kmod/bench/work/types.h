@@ -7,6 +7,7 @@
 
 #ifndef __KERNEL__
 #include <stdbool.h>
+#include <stddef.h>
 #endif
 
 /* A seeded sequence that can be entered at any index. */

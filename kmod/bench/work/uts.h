@@ -99,7 +99,7 @@ static inline __u32 uts_children(const struct uts_tree *tree, const struct uts_n
 
 static inline void uts_root(const struct uts_tree *tree, struct uts_node *root)
 {
-	__u32 w[16] = { [4] = tree->seed };
+	__u32 w[16] = { 0, 0, 0, 0, tree->seed };
 
 	uts_sha1(root->digest, w, 5);
 	root->depth = 0;
@@ -126,6 +126,14 @@ static inline void uts_count(struct uts_tally *tally, const struct uts_node *nod
 		tally->depth = node->depth;
 }
 
+static inline void uts_report(struct bench_round *round, const struct uts_tally *tally)
+{
+	round->result += tally->nodes;
+	round->leaves += tally->leaves;
+	if (tally->depth > round->depth)
+		round->depth = tally->depth;
+}
+
 /* A serial, depth-first walk. @path has room for tree->depth + 1 nodes. */
 struct uts_walk {
 	const struct uts_tree *tree;
@@ -137,7 +145,7 @@ struct uts_walk {
 static inline void uts_walk_begin(struct uts_walk *walk, const struct uts_tree *tree,
 				  struct uts_node *path)
 {
-	*walk = (struct uts_walk){ .tree = tree, .path = path, .length = 1 };
+	*walk = (struct uts_walk){ .tree = tree, .path = path, .length = 1, .tally = {} };
 	uts_root(tree, path);
 	uts_count(&walk->tally, path);
 }

@@ -27,6 +27,10 @@ refuses 2 "a multiple of 4" chunks --kib 6
 refuses 2 "from 4 to 1024" chunks --kib 2048
 refuses 2 "tries every --kib itself" chunks --sweep --kib 16
 refuses 2 "from 1 to 1000000" deque --depth 0
+refuses 2 "from 1 to 4096" batch --depth 4097
+refuses 2 "--us needs" trickle --us 0
+refuses 2 "--ns cannot go with" grain --ns 5 --steps 5
+refuses 2 "steps in all" grain --n 1000000 --steps 1001
 refuses 2 "--graph needs" graph --graph ring
 refuses 2 "--problem needs" graph --problem paths
 refuses 1 "may be endless" uts --b0 1 --q 1 --m 1
@@ -62,6 +66,9 @@ for engine in kws kws-frames wq-unbound; do
 	check "stops uts on $engine" stops uts --tree T3L --engine $engine
 done
 check "stops a loop" stops for --n 1000000 --steps 100000 --engine kws
+check "stops a trickle" stops trickle --n 1000000 --engine kws
+check "stops latency" stops latency --n 1000000 --cold --engine wq-local
+check "stops grain" stops grain --loops 1000000 --engine kws
 check "stops chunks" stops chunks --n 1000000 --kib 16 --depth 4 --engine kws
 check "stops deque" stops deque --n 50000000 --depth 1 --engine kws
 

@@ -9,8 +9,11 @@
 
 twins='wq-unbound wq-local wq-rr'
 trees="serial kws kws-1 kws-frames $twins"
-fibs="serial kws kws-1 kws-plain kws-frames $twins"
-loops="serial kws kws-jobs $twins wq-static wq-shared"
+scoped=
+[ ! -e /sys/module/workqueue/parameters/default_affinity_scope ] || scoped=' wq-cpu wq-cache'
+fibs="serial kws kws-1 kws-plain kws-frames $twins$scoped"
+jobs="serial kws $twins kthread-worker$scoped"
+loops="serial kws kws-1 kws-jobs $twins wq-static wq-shared"
 
 # walks SHAPE ARG...: each engine found the tree's nodes,depth,leaves.
 walks() {
@@ -31,9 +34,18 @@ holds "one worker steals nothing" 'map(select(.engine == "kws-1").steals) == [0]
 holds "frames stay within the CPUs times the depth" \
 	'.[] | select(.engine == "kws-frames") | .peak_nodes >= 10 and .peak_nodes <= 10 * .cpus'
 
-gives 100 "serial kws $twins kthread-worker" flat --n 100
+gives 100 "$jobs" flat --n 100
+gives 100 "$jobs" batch --n 100 --depth 33
+gives 101 "$jobs" producers --n 101
+gives 3 "$jobs" trickle --n 3 --us 2000
+holds "a trickle pauses, and has a CPU time" 'all(.ns >= 6000000 and has("cpu_ns_per_unit"))'
+gives 20 "serial kws kws-run wq-unbound wq-local wq-remote kthread-worker$scoped" latency --n 20
+holds "a job starts before its submitter is back" \
+	'all(.start_p50_ns <= .trip_p50_ns and .trip_p50_ns <= .trip_p99_ns and .trip_p99_ns <= .ns)'
+gives 2 kws latency --n 2 --cold --engine kws
 # The sums of the generator's values were worked out step by step with big integers.
 gives 499214439 "$loops" for --n 61 --steps 7
+gives 1497643317 "serial kws wq-static" grain --n 61 --steps 7 --loops 3
 gives 1327251 "$loops" for --n 1 --steps 7
 gives 4 "$trees" nqueens --n 6
 holds "nqueens forks once for each queen" '.[1] | .tasks - .units | . >= 0 and . < 10'
@@ -55,7 +67,7 @@ agree "$loops" skew --n 100
 for n in 1 13 4500; do
 	agree "serial kws kws-1 $twins" sort --n $n --seed 5
 done
-agree "serial kws kws-frames $twins" uts --depth 3
+agree "$trees" uts --depth 3
 
 splits="serial kws wq-whole wq-unbound wq-static wq-shared"
 agree "$splits" chunks --kib 4 --n 3
@@ -67,7 +79,7 @@ if [ "$KERNEL" = debug ]; then
 	walks 16000,6,12839 --tree T1S --inner-only --engine kws
 else
 	gives 6765 "$fibs" fib --n 20
-	gives 5000 "serial kws $twins kthread-worker" flat --n 5000
+	gives 5000 "$jobs" flat --n 5000
 	gives 92 "$trees" nqueens --n 8
 	gives 49995000 "$trees" skynet --n 4
 	agree "serial kws kws-1 $twins" sort --n 30000
