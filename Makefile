@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 KDIR ?= /lib/modules/$(shell uname -r)/build
 
-.PHONY: all modules tools demo test test-all models coverage lint bench bench-verity clean help
+.PHONY: all modules tools demo test test-all models coverage lint bench bench-hosted bench-verity clean help
 
 all: modules tools ## build the modules for KDIR, and the tools, into build/
 
@@ -32,6 +32,9 @@ lint: ## run the linters and type checkers
 bench: ## run the benchmarks in a guest; ARGS go to "kws bench"
 	@scripts/vm --timeout 3600 -- kws bench $(ARGS)
 
+bench-hosted: ## run them natively, beside oneTBB and OpenMP; ARGS may also have --workers N
+	@scripts/bench-hosted $(ARGS)
+
 bench-verity: ## compare kws-verity with dm-verity in a guest; ARGS go to scripts/bench-verity
 	@scripts/bench-verity $(ARGS)
 
@@ -39,4 +42,4 @@ clean: ## remove build/; the guest kernels stay in the cache
 	rm -rf build
 
 help: ## list these targets
-	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 10
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14

@@ -25,7 +25,7 @@ models() { "$top/scripts/models" --counts "$work/counts" "$1" || echo 0 1 0 >>"$
 # Whatever installs packages or keeps every core busy comes before steps run side by side.
 build_all() {
 	local kernel
-	"$top/scripts/setup" disk fuzz models
+	"$top/scripts/setup" disk fuzz hosted models
 	for kernel in stock 6.1 debug; do
 		"$top/scripts/vm" --kernel $kernel --no-boot
 	done
@@ -35,7 +35,7 @@ build_all() {
 
 # Every usual case once, and a slice of them on the other kernels. Longer steps come first.
 plan_usual() {
-	local commands others kernel
+	local build commands others kernel
 	mapfile -t commands < <(usual_cases | grep '^cli-\|^codec-')
 	mapfile -t others < <(usual_cases | grep -v '^cli-\|^codec-')
 
@@ -45,6 +45,9 @@ plan_usual() {
 	beside guest --kernel stock "${others[@]}" load
 	beside guest --kernel stock "${commands[@]}"
 	beside models quick
+	for build in thread address plain sim; do
+		beside on_host "the hosted build works: $build" "$top/user-tools/tests/hosted" $build
+	done
 	beside guest --kernel 6.1 --cpus 3 --append preempt=none kunit device codec samples dm-stress load:20
 	beside must_fail --stop-at 'kws_faults: hanging' kunit:fault_hang 300 \
 		'vm: timed out' 'kws_faults: hanging'

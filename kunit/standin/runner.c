@@ -35,13 +35,14 @@ int kunit_add_action_or_reset(struct kunit *test, kunit_action_t *fn, void *arg)
 
 void standin_fail(struct kunit *test, const char *file, int line, const char *format, ...)
 {
+	char message[256];
 	va_list args;
-	struct va_format message = { format, &args };
 
 	WRITE_ONCE(test->failed, true);
 	va_start(args, format);
-	pr_info("    # %s:%d: %pV\n", kbasename(file), line, &message);
+	vsnprintf(message, sizeof(message), format, args);
 	va_end(args);
+	pr_info("    # %s:%d: %s\n", kbasename(file), line, message);
 }
 
 const void *standin_next_param(const void *array, size_t size, size_t each, size_t name_at,
