@@ -4,7 +4,7 @@
 
 # Cases that need a guest of a special shape, or a special place in the order.
 special=' fallback gcov-dump isolated kunit late-cpus leaks load locality '
-special+='dm-fatal torture torture-flaw torture-replay '
+special+='dm-fatal text-patching torture torture-flaw torture-replay '
 
 usual_cases() {
 	local file name
@@ -78,6 +78,8 @@ plan_slow() {
 	guest --kernel debug "${usual[@]}" load leaks
 	guest --kernel stock fallback "${usual[@]}" torture:30
 	guest --kernel 6.1 device-files:all
+	guest --kernel 6.1 --cpus 3 text-patching
+	guest --kernel stock --cpus 3 text-patching
 	guest --kernel debug --timeout 1800 device-fuzz:900 leaks
 	guest --kernel rt "${usual[@]}" kunit torture:60
 	guest --kernel arm64 --cpus 3 samples watchdog kunit torture:60
