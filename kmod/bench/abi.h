@@ -139,7 +139,6 @@ struct bench_round {
 	__u64 extractions;	/* graph */
 	__u64 phase_ns[BENCH_PHASES];	/* deque */
 	__u64 latency_ns[BENCH_LATENCIES];	/* latency */
-	__u64 made_queue;	/* this was the first round on the engine's queue */
 	__u64 peak_nodes;
 	__u64 peak_bytes;
 	__u64 has_stats;	/* the engine is one of kws's */

@@ -94,6 +94,7 @@ int bench_run_round(const struct bench_engine *engine, struct bench_round *round
 void bench_start(void);
 void bench_stop(void);
 int bench_run_job(struct kws_job *job);
+int bench_run_steps(u32 count, int (*step)(void), void (*record)(u32 index, u64 begin, u64 end));
 int bench_fail(int error);
 int bench_poll(void);
 bool bench_fits(u64 bytes);

@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* grain: many short loops in a row, over items that are nothing but their work. */
-#include <linux/delay.h>
 #include <linux/percpu.h>
 #include <linux/slab.h>
-#include <linux/timekeeping.h>
 
 #include "bench.h"
 #include "work/spin.h"
@@ -22,31 +20,15 @@ static noinline bench_hot void run_range(u32 begin, u32 end)
 	this_cpu_add(sum, values);
 }
 
-/* The round's time is that of its loops, without the pauses. */
-static int repeat(int (*loop)(void *arg), void *arg)
+static int repeat(int (*loop)(void))
 {
-	u32 pause = bench.params.pause_us, i;
-	u64 total = 0, begin;
-	int err = 0;
+	int err = bench_run_steps(bench.params.loops, loop, NULL);
 
-	bench_start();
-	for (i = 0; !err && i < bench.params.loops; i++) {
-		if (pause)
-			usleep_range(pause, pause);
-		begin = ktime_get_ns();
-		err = loop(arg);
-		total += ktime_get_ns() - begin;
-		err = err ?: bench_poll();
-	}
-	bench_stop();
-	if (pause)
-		bench.round->idle_ns = BENCH_UNKNOWN;
-	bench.round->ns = total;
 	bench_collect(&sum);
 	return err;
 }
 
-static int by_call(void *unused)
+static int by_call(void)
 {
 	run_range(0, bench.params.n);
 	return 0;
@@ -54,7 +36,7 @@ static int by_call(void *unused)
 
 static int grain_serial(void)
 {
-	return repeat(by_call, NULL);
+	return repeat(by_call);
 }
 
 static int for_body(struct kws_ctx *ctx, u64 begin, u64 end, void *arg)
@@ -63,14 +45,14 @@ static int for_body(struct kws_ctx *ctx, u64 begin, u64 end, void *arg)
 	return 0;
 }
 
-static int by_kws(void *unused)
+static int by_kws(void)
 {
 	return kws_for(bench.queue, 0, bench.params.n, for_body, NULL, NULL);
 }
 
 static int grain_kws(void)
 {
-	return repeat(by_kws, NULL);
+	return repeat(by_kws);
 }
 
 struct part {
@@ -78,6 +60,9 @@ struct part {
 	struct completion done;
 	unsigned int index;
 } ____cacheline_aligned;
+
+/* The round's, one for each CPU; only the caller uses the pointer. */
+static struct part *parts;
 
 static void run_part(unsigned int index)
 {
@@ -93,10 +78,9 @@ static void part_body(struct work_struct *work)
 }
 
 /* The caller does the first part itself, and each other CPU gets a work item. */
-static int by_workqueue(void *arg)
+static int by_workqueue(void)
 {
 	unsigned int here = twin_place(), i;
-	struct part *parts = arg;
 
 	for (i = 1; i < bench.nr_cpus; i++)
 		queue_work_on(bench.cpus[(here + i) % bench.nr_cpus], bench.wq, &parts[i].work);
@@ -108,10 +92,10 @@ static int by_workqueue(void *arg)
 
 static int grain_wq(void)
 {
-	struct part *parts = bench_alloc_array(bench.nr_cpus, sizeof(*parts));
 	unsigned int i;
 	int err;
 
+	parts = bench_alloc_array(bench.nr_cpus, sizeof(*parts));
 	if (!parts)
 		return -ENOMEM;
 	for (i = 0; i < bench.nr_cpus; i++) {
@@ -119,7 +103,7 @@ static int grain_wq(void)
 		init_completion(&parts[i].done);
 		parts[i].index = i;
 	}
-	err = repeat(by_workqueue, parts);
+	err = repeat(by_workqueue);
 	flush_workqueue(bench.wq);
 	kvfree(parts);
 	return err;

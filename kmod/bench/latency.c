@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* latency: one empty job at a time. How soon does it start, and how soon is its submitter back? */
-#include <linux/delay.h>
 #include <linux/kthread.h>
 #include <linux/slab.h>
 #include <linux/sort.h>
@@ -19,6 +18,9 @@ static struct {
 	struct kthread_work kwork;
 } probe ____cacheline_aligned;
 
+/* The round's samples; only the submitter touches them. */
+static u32 *starts, *trips;
+
 static noinline void arrive(void)
 {
 	probe.started = ktime_get_ns();
@@ -34,35 +36,23 @@ static void report(u32 *samples, enum bench_latency median, enum bench_latency t
 	bench.round->latency_ns[tail] = samples[count * 99 / 100];
 }
 
-/* The round's time is that of its trips, without the pauses. */
+static void record(u32 index, u64 begin, u64 end)
+{
+	starts[index] = min_t(u64, probe.started - begin, U32_MAX);
+	trips[index] = min_t(u64, end - begin, U32_MAX);
+}
+
 static int sample(int (*trip)(void))
 {
-	u32 count = bench.params.n, pause = bench.params.pause_us, i;
-	u32 *starts = bench_alloc_array(count, 2 * sizeof(*starts)), *trips;
-	u64 total = 0;
-	int err = 0;
+	u32 count = bench.params.n;
+	int err;
 
+	starts = bench_alloc_array(count, 2 * sizeof(*starts));
 	if (!starts)
 		return -ENOMEM;
 	trips = starts + count;
 	probe.runs = 0;
-	bench_start();
-	for (i = 0; !err && i < count; i++) {
-		u64 begin;
-
-		if (pause)
-			usleep_range(pause, pause);
-		begin = ktime_get_ns();
-		err = trip();
-		trips[i] = min_t(u64, ktime_get_ns() - begin, U32_MAX);
-		starts[i] = min_t(u64, probe.started - begin, U32_MAX);
-		total += trips[i];
-		err = err ?: bench_poll();
-	}
-	bench_stop();
-	if (pause)
-		bench.round->idle_ns = BENCH_UNKNOWN;
-	bench.round->ns = total;
+	err = bench_run_steps(count, trip, record);
 	bench.round->result = probe.runs;
 	report(starts, BENCH_START_P50, BENCH_START_P99);
 	report(trips, BENCH_TRIP_P50, BENCH_TRIP_P99);

@@ -28,7 +28,6 @@ struct platform {
 	struct kws_queue *queue;
 	struct workqueue_struct *wq;
 	struct kthread_worker *kworker;
-	bool made, used;
 };
 
 static atomic_t opened;
@@ -76,7 +75,7 @@ static int create_queue(struct platform *platform, enum bench_kind kind)
 
 static int platform_prepare(struct platform *platform, enum bench_kind kind)
 {
-	if (kind == BENCH_PLAIN || platform->made)
+	if (kind == BENCH_PLAIN || platform->queue || platform->wq || platform->kworker)
 		return 0;
 	if (kind == BENCH_KWS || kind == BENCH_KWS_SOLO)
 		return create_queue(platform, kind);
@@ -185,11 +184,7 @@ static int session_round(struct bench_round *round)
 	bench.queue = platform->queue;
 	bench.wq = platform->wq;
 	bench.kworker = platform->kworker;
-	platform->made = true;
-	err = bench_run_round(engine, round);
-	round->made_queue = !platform->used;
-	platform->used |= !err;
-	return err;
+	return bench_run_round(engine, round);
 }
 
 static long bench_ioctl(struct file *file, unsigned int cmd, unsigned long address)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* One round of one engine: its clock, its counters, and what can stop it. */
+#include <linux/delay.h>
 #include <linux/math64.h>
 #include <linux/mm.h>
 #include <linux/percpu.h>
@@ -78,6 +79,35 @@ int bench_run_job(struct kws_job *job)
 	bench_start();
 	err = kws_run(bench.queue, job);
 	bench_stop();
+	return err;
+}
+
+/*
+ * Time a round of @count steps, without the pause that comes before each.
+ * @record, if there is one, is told when each step began and ended.
+ */
+int bench_run_steps(u32 count, int (*step)(void), void (*record)(u32 index, u64 begin, u64 end))
+{
+	u32 pause = bench.params.pause_us, i;
+	u64 total = 0, begin, end;
+	int err = 0;
+
+	bench_start();
+	for (i = 0; !err && i < count; i++) {
+		if (pause)
+			usleep_range(pause, pause);
+		begin = ktime_get_ns();
+		err = step();
+		end = ktime_get_ns();
+		total += end - begin;
+		if (record)
+			record(i, begin, end);
+		err = err ?: bench_poll();
+	}
+	bench_stop();
+	if (pause)
+		bench.round->idle_ns = BENCH_UNKNOWN;
+	bench.round->ns = total;
 	return err;
 }
 

@@ -8,11 +8,6 @@
 #include "work/keys.h"
 #include "work/quicksort.h"
 
-static int compare(const void *a, const void *b, const void *priv)
-{
-	return keys_compare(a, b);
-}
-
 static int run_sort(int (*sort_keys)(u32 *keys, u32 count))
 {
 	u32 count = bench.params.n;
@@ -48,7 +43,7 @@ static int sort_serial(void)
 
 static int by_kws(u32 *keys, u32 count)
 {
-	return kws_sort(bench.queue, keys, count, sizeof(*keys), compare, NULL);
+	return kws_sort(bench.queue, keys, count, sizeof(*keys), keys_compare_r, NULL);
 }
 
 static int sort_kws(void)
@@ -79,7 +74,7 @@ static void quicksort_offer(u32 *keys, u32 count, quicksort_cmp cmp)
 static void range_body(struct work_struct *work)
 {
 	struct sort_work *range = container_of(work, struct sort_work, work);
-	cmp_r_func_t cmp = compare;
+	cmp_r_func_t cmp = keys_compare_r;
 
 	/* The other engines are libraries, and cannot inline it either. */
 	OPTIMIZER_HIDE_VAR(cmp);
@@ -90,7 +85,7 @@ static void range_body(struct work_struct *work)
 
 static int by_workqueue(u32 *keys, u32 count)
 {
-	quicksort_offer(keys, count, compare);
+	quicksort_offer(keys, count, keys_compare_r);
 	twin_drain();
 	return 0;
 }

@@ -169,7 +169,7 @@ static bool wake_station(struct kws_station *station, bool may_order)
 	return worker || ordered;
 }
 
-/* Wake a parked worker of @station if it is idle, whoever else is searching. */
+/* Wake a parked worker of @station if it is idle, without asking first who is searching. */
 void kws_wake_station(struct kws_station *station)
 {
 	wake_station(station, false);

@@ -127,9 +127,11 @@ bool bench_offered(const char *workload);
 /* False after saying why not. */
 bool bench_open(void);
 void bench_close(void);
-/* These two return 0 or an errno. @name is the engine's. */
+/* These three return 0 or an errno. */
 int bench_set_up(struct bench_setup *setup);
-int bench_do_round(const char *name, struct bench_round *round);
+int bench_do_round(struct bench_round *round);
+/* Follows the first round of @engine, which makes its queue. */
+int bench_configure(const char *engine);
 
 /* bench_run.c */
 

@@ -49,7 +49,12 @@ int bench_set_up(struct bench_setup *setup)
 	return ioctl(device, BENCH_IOC_SETUP, setup) ? errno : 0;
 }
 
-/* No call that a module may make does this. The queue exists from its engine's first round. */
+int bench_do_round(struct bench_round *round)
+{
+	return ioctl(device, BENCH_IOC_ROUND, round) ? errno : 0;
+}
+
+/* No call that a module may make does this. */
 static int set_scope(const char *scope)
 {
 	char *path = format_text("/sys/bus/workqueue/devices/kws-bench-%s/affinity_scope", scope);
@@ -62,11 +67,9 @@ static int set_scope(const char *scope)
 	return error;
 }
 
-int bench_do_round(const char *name, struct bench_round *round)
+int bench_configure(const char *engine)
 {
-	if (ioctl(device, BENCH_IOC_ROUND, round))
-		return errno;
-	if (round->made_queue && (!strcmp(name, "wq-cpu") || !strcmp(name, "wq-cache")))
-		return set_scope(name + strlen("wq-"));
+	if (!strcmp(engine, "wq-cpu") || !strcmp(engine, "wq-cache"))
+		return set_scope(engine + strlen("wq-"));
 	return 0;
 }

@@ -142,7 +142,9 @@ static void run_round(struct run *run, struct bench_engine *engine, struct bench
 		return;
 	round->engine = engine->index;
 	show_progress(run, engine);
-	error = bench_do_round(engine->name, round);
+	error = bench_do_round(round);
+	if (!error && round == &engine->warm_up)
+		error = bench_configure(engine->name);
 	show_progress(run, NULL);
 
 	if (error == E2BIG && !run->request->nr_engines) {

@@ -75,12 +75,11 @@ static void await_quiet(void)
 	}
 }
 
-int bench_do_round(const char *name, struct bench_round *round)
+int bench_do_round(struct bench_round *round)
 {
 	unsigned int engine = round->engine;
 	int error = 0;
 
-	(void)name;
 	if (engine < session.nr_own) {
 		round->engine = session.sources[engine];
 		error = -hosted_ioctl(BENCH_IOC_ROUND, round);
@@ -89,6 +88,12 @@ int bench_do_round(const char *name, struct bench_round *round)
 		await_quiet();
 	}
 	return error;
+}
+
+int bench_configure(const char *engine)
+{
+	(void)engine;
+	return 0;
 }
 
 /* Take --workers out of the command line. False after a usage error. */

@@ -73,18 +73,12 @@ bool hosted_peer_has(unsigned int peer, const char *workload)
 	return find(peer, workload);
 }
 
-static int compare(const void *a, const void *b, const void *priv)
-{
-	(void)priv;
-	return keys_compare(a, b);
-}
-
 void hosted_peer_round(unsigned int peer, const struct bench_setup *setup,
 		       struct bench_round *round)
 {
 	const struct peer_workload *workload = find(peer, setup->workload);
 	const struct bench_params *params = &setup->params;
-	struct peer_round input = { params, round, NULL, compare };
+	struct peer_round input = { params, round, NULL, keys_compare_r };
 	uint64_t start, busy;
 
 	*round = (struct bench_round){ .engine = round->engine };

@@ -20,6 +20,13 @@ static inline int keys_compare(const void *a, const void *b)
 	return (x > y) - (x < y);
 }
 
+/* The same, as sort_r() and kws_sort() take it. */
+static inline int keys_compare_r(const void *a, const void *b, const void *priv)
+{
+	(void)priv;
+	return keys_compare(a, b);
+}
+
 /* Below 2^53 for up to 2^22 keys, so that it is exact in a JSON reader's double. */
 static inline __u64 keys_checksum(const __u32 *keys, __u32 count)
 {

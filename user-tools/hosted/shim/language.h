@@ -44,11 +44,9 @@ typedef __s64 s64;
 #define __read_mostly	__section("_read_mostly")
 #define __acquires(lock)
 #define __releases(lock)
-#define __counted_by(member)
 #define __exit
 #define __init
 #define __percpu
-#define __rcu
 #define __user
 
 #define likely(x)		__builtin_expect(!!(x), 1)
