@@ -88,6 +88,12 @@ settle() {
 	done
 }
 
+timed() {
+	local start=$SECONDS
+	"$@"
+	echo "  took $((SECONDS - start)) s"
+}
+
 # beside STEP...: start a step that can share the host with others.
 beside() {
 	local output
@@ -95,7 +101,7 @@ beside() {
 	output=$(mktemp -p "$work")
 	# In a process group of its own, for stop_steps.
 	set -m
-	"$@" >"$output" 2>&1 </dev/null &
+	timed "$@" >"$output" 2>&1 </dev/null &
 	set +m
 	running[$!]=$output
 }
