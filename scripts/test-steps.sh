@@ -3,6 +3,9 @@
 # Sourced by scripts/test: the kinds of step that a plan is made of. Each appends
 # "PASSED FAILED SKIPPED" to $work/counts.
 
+# Under emulation, programs start four times as fast without these defences.
+quick='mitigations=off norandmaps init_on_alloc=0'
+
 # guest [VM-OPTION VALUE]... CASE...
 guest() {
 	local kernel='' options=() status=0
@@ -25,7 +28,7 @@ guest() {
 	echo "$kernel kernel ${options[*]//--add/}" | sed "s| *$work/fixtures||; s/ *$//"
 	"$top/scripts/vm" --kernel "$kernel" --disk 256M --memory 3G --timeout 1500 --add "$cases" \
 		--add "$work/bin" --add "$work/ref" --add "$top/scripts/guest/run-cases" \
-		"${options[@]}" -- ./run-cases "$kernel" "$@" |
+		--append "$quick" "${options[@]}" -- ./run-cases "$kernel" "$@" |
 		awk -v counts="$work/counts" -f "$top/scripts/tally.awk" || status=$?
 	if [ $status -ne 0 ]; then
 		echo "  FAIL the guest ended with status $status"
