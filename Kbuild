@@ -1,6 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
 subdir-ccflags-y := -I$(src)/kmod/include -I$(src)/kmod -I$(src)/uapi
 
+include $(src)/kmod/include/kws/layout.mk
+subdir-ccflags-y += -DKWS_LAYOUT_SUM=$(kws-layout-sum)
+
 # Feature probes for kmod/compat.h. $(call kws-probe,NAME,WORD,FILE)
 kws-probe = $(shell grep -qsw $(2) $(3) && echo -DKWS_HAVE_$(1))
 subdir-ccflags-y += $(call kws-probe,PER_CPU_LLC_ID,per_cpu_llc_id,$(srctree)/arch/x86/include/asm/processor.h)

@@ -24,7 +24,7 @@ static bool withdraw(struct kws_bucket *bucket, struct kws_job *job)
 		atomic_andnot(KWS_JOB_DEFERRED, &job->state);
 		epoch = job->pending_epoch;
 	} else if ((place & KWS_PLACE_MASK) == KWS_PLACE_INBOX && kws_inbox_remove(holder, job)) {
-		kws_gate_leave(job->pending_queue);
+		kws_gate_leave(job->pending_queue, job->pending_scope);
 		epoch = job->pending_epoch;
 	} else if ((place & KWS_PLACE_MASK) == KWS_PLACE_GATE && kws_gate_remove(holder, job)) {
 		epoch = job->pending_epoch;
@@ -32,6 +32,8 @@ static bool withdraw(struct kws_bucket *bucket, struct kws_job *job)
 		return false;
 	}
 
+	if (epoch)
+		kws_meter_withdraw(job->pending_queue);
 	kws_queue_free_room(job->pending_queue);
 	kws_debug_job_idle(kws_pending_key(job));
 	if (atomic_read(&job->state) & KWS_JOB_RUNNING)

@@ -13,6 +13,7 @@
 #include "job.h"
 #include "queue.h"
 #include "spawn.h"
+#include "trace.h"
 
 /* What a worker has to put back when it leaves a job. */
 struct visit {
@@ -132,7 +133,9 @@ static __always_inline struct kws_task *run_fork(struct kws_worker *worker,
 	enter(worker, work->job, &visit);
 	kws_count(&worker->ctx.tasks);
 	announce(worker, work->job, from_loop);
+	trace_kws_start(worker, work->job, work->task, KWS_WORK_FORK);
 	result = __kws_run_checked(&worker->ctx, work->task, work->task->fn);
+	trace_kws_end(worker, work->job);
 	retract(worker, work->job, from_loop);
 	/* The forker still holds the job, so this cannot end it. */
 	settle(worker, work->job);
@@ -158,7 +161,9 @@ static __always_inline struct kws_epoch *execute(struct kws_worker *worker, stru
 	}
 	enter(worker, work.job, &visit);
 	announce(worker, work.job, from_loop);
+	trace_kws_start(worker, work.job, work.task, work.kind);
 	run_tasks(worker, &work, from_loop);
+	trace_kws_end(worker, work.job);
 	retract(worker, work.job, from_loop);
 	if (settle(worker, work.job)) {
 		epoch = work.job->epoch;
@@ -168,6 +173,8 @@ static __always_inline struct kws_epoch *execute(struct kws_worker *worker, stru
 			kws_watch(worker, work.job);
 		kws_job_finish(work.job);
 		kws_unwatch(worker);
+		kws_racy();
+		kws_gate_leave(epoch->queue, visit.scope);
 	}
 	leave(worker, &visit);
 	return epoch;
@@ -200,8 +207,6 @@ void kws_execute(struct kws_worker *worker, const struct kws_work *first)
 		WRITE_ONCE(worker->busy, false);
 		if (!epoch)
 			break;
-		kws_racy();
-		kws_gate_leave(epoch->queue);
 		owed = epoch;
 		runs++;
 		if (!may_go_on(worker) || !kws_take_job(&worker->station->inbox, &work))

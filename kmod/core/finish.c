@@ -99,7 +99,7 @@ bool kws_job_defer(struct kws_job *job)
 	else
 		atomic_andnot(KWS_JOB_CALLED, &job->state);
 	deferred = set_while(job, KWS_JOB_DEFERRED, KWS_JOB_RUNNING | KWS_JOB_CALLED);
-	if (deferred && job->pending_queue->max_active)
+	if (deferred && job->pending_scope & KWS_SCOPE_GATED)
 		kws_gate_hold(job, false);
 	raw_spin_unlock(&bucket->lock);
 	return deferred;
@@ -109,13 +109,16 @@ bool kws_job_defer(struct kws_job *job)
 static void pass_on(struct kws_job *job, int flags)
 {
 	bool deferred = atomic_read(&job->state) & KWS_JOB_DEFERRED;
-	struct kws_queue *queue = deferred ? job->pending_queue : NULL;
+	bool held = deferred && job->pending_scope & KWS_SCOPE_GATED;
+	struct kws_queue *queue = held ? job->pending_queue : NULL;
 
 	/* Pairs with the acquires in set_while() and admit_next(). */
 	atomic_fetch_andnot(flags | KWS_JOB_DEFERRED, &job->state);
 	kws_racy();
-	if (deferred)
-		kws_gate_resume(queue, job);
+	if (held)
+		kws_gate_resume(queue);
+	else if (deferred)
+		kws_job_post(job, false);
 }
 
 static void call_back(struct kws_job *job, kws_done_fn done, int error)

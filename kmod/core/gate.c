@@ -6,7 +6,7 @@
 static bool is_open(const struct kws_queue *queue)
 {
 	lockdep_assert_held(&queue->lock);
-	return !queue->frozen && queue->active < queue->max_active;
+	return !queue->frozen && queue->active < (queue->max_active ?: UINT_MAX);
 }
 
 /* Return: whether a held run went through. */
@@ -20,7 +20,7 @@ static bool admit_next(struct kws_queue *queue, bool caller_sleeps)
 	list_for_each_entry(job, &queue->held, link) {
 		/* Pairs with the clearing of DEFERRED in finish.c: the previous run is over. */
 		if (atomic_read_acquire(&job->state) & KWS_JOB_DEFERRED) {
-			if (queue->max_active == 1)
+			if (queue->ceiling == 1)
 				break;
 			continue;
 		}
@@ -45,13 +45,9 @@ void kws_gate_hold(struct kws_job *job, bool caller_sleeps)
 	raw_spin_unlock(&queue->lock);
 }
 
-/* @job is no longer deferred. If @queue has a gate, it may be through, and gone, already. */
-void kws_gate_resume(struct kws_queue *queue, struct kws_job *job)
+/* A held run is no longer deferred. It may be through, and gone, already. */
+void kws_gate_resume(struct kws_queue *queue)
 {
-	if (!queue->max_active) {
-		kws_job_post(job, false);
-		return;
-	}
 	raw_spin_lock(&queue->lock);
 	admit_next(queue, false);
 	raw_spin_unlock(&queue->lock);
@@ -95,15 +91,36 @@ bool kws_gate_freeze(struct kws_queue *queue)
 	return quiet;
 }
 
-void kws_gate_thaw(struct kws_queue *queue)
+/* Unlocks the queue. */
+static void admit_all(struct kws_queue *queue) __releases(&queue->lock)
 {
-	bool more;
-
-	do {
-		raw_spin_lock_irq(&queue->lock);
-		queue->frozen = false;
-		more = admit_next(queue, false);
+	while (admit_next(queue, false)) {
 		raw_spin_unlock_irq(&queue->lock);
 		cond_resched();
-	} while (more);
+		raw_spin_lock_irq(&queue->lock);
+	}
+	raw_spin_unlock_irq(&queue->lock);
+}
+
+void kws_gate_thaw(struct kws_queue *queue)
+{
+	raw_spin_lock_irq(&queue->lock);
+	queue->frozen = false;
+	admit_all(queue);
+}
+
+/*
+ * The client may depend on its own limit, so that is the highest, and is what 0 asks for.
+ * Runs that fell due while there was no gate are neither held nor counted.
+ */
+int kws_gate_set_limit(struct kws_queue *queue, unsigned int max_active)
+{
+	if (queue->ceiling && max_active > queue->ceiling)
+		return -EINVAL;
+	raw_spin_lock_irq(&queue->lock);
+	WRITE_ONCE(queue->max_active, max_active ?: queue->ceiling);
+	/* The freezer works by closing the gate, so a freezable queue always needs one. */
+	WRITE_ONCE(queue->gated, queue->max_active || queue->flags & KWS_QUEUE_FREEZABLE);
+	admit_all(queue);
+	return 0;
 }

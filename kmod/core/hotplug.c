@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * CPU hotplug. The callbacks never wait for a worker, which may be deep in a join
- * or want the hotplug lock. They change whether its station serves, and the
- * worker moves itself between tasks. An offline station's work stays where
- * thieves find it.
+ * CPUs coming to a pool and leaving it, by hotplug or with a new mask. The callbacks
+ * never wait for a worker, which may be deep in a join or want the hotplug lock. They
+ * change whether its station serves, and the worker moves itself between tasks. An
+ * offline station's work stays where thieves find it.
  */
 #define pr_fmt(fmt) "kws: " fmt
 
@@ -25,6 +25,26 @@ void kws_housekeeping_cpus(struct cpumask *mask)
 		cpumask_copy(mask, housekeeping_cpumask(HK_TYPE_DOMAIN));
 }
 
+static bool is_pinned(const struct kws_worker *worker)
+{
+	return worker->role != KWS_RESCUER && READ_ONCE(worker->station->online);
+}
+
+/* The pool's mask may be changing, and a worker cannot wait for the mutex: ask the stations. */
+static void float_in_pool(struct kws_worker *worker)
+{
+	const struct kws_pool *pool = worker->pool;
+	unsigned int count = kws_nr_stations(pool), i;
+
+	cpumask_clear(worker->range);
+	for (i = 0; i < count; i++)
+		if (READ_ONCE(pool->stations[i]->online))
+			__cpumask_set_cpu(pool->stations[i]->cpu, worker->range);
+	if (!cpumask_intersects(worker->range, cpu_active_mask) ||
+	    set_cpus_allowed_ptr(current, worker->range))
+		set_cpus_allowed_ptr(current, housekeeping_cpumask(HK_TYPE_DOMAIN));
+}
+
 /* Called by @worker's thread: pin it to its CPU, or else let it float. */
 void kws_worker_place(struct kws_worker *worker)
 {
@@ -34,14 +54,13 @@ void kws_worker_place(struct kws_worker *worker)
 
 	if (worker->placement == placement)
 		return;
-	if (worker->role != KWS_RESCUER && READ_ONCE(station->online)) {
+	if (is_pinned(worker)) {
 		/* Hotplug tells us before the scheduler is ready. If so, try again later. */
 		if (!cpu_active(station->cpu) ||
 		    set_cpus_allowed_ptr(current, cpumask_of(station->cpu)))
 			return;
-	} else if (!cpumask_intersects(worker->pool->cpus, cpu_active_mask) ||
-		   set_cpus_allowed_ptr(current, worker->pool->cpus)) {
-		set_cpus_allowed_ptr(current, housekeeping_cpumask(HK_TYPE_DOMAIN));
+	} else {
+		float_in_pool(worker);
 	}
 	worker->placement = placement;
 }
@@ -67,17 +86,19 @@ static void set_online(struct kws_station *station, bool online)
 			kws_station_serve(pool->stations[i], false);
 }
 
+static struct kws_station *station_for(struct kws_pool *pool, unsigned int cpu)
+{
+	return pool->by_cpu[cpu] ?: kws_station_create(pool, cpu);
+}
+
 /* Return: 1 if the victim orders are out of date, 0 if not, or an error. */
 static int add_cpu_to_pool(struct kws_pool *pool, unsigned int cpu)
 {
-	struct kws_station *station = pool->by_cpu[cpu];
+	struct kws_station *station = station_for(pool, cpu);
 	bool moved;
 
-	if (!station) {
-		station = kws_station_create(pool, cpu);
-		if (IS_ERR(station))
-			return PTR_ERR(station);
-	}
+	if (IS_ERR(station))
+		return PTR_ERR(station);
 	moved = kws_topology_locate(station);
 	set_online(station, true);
 	return kws_sysfs_add_station(station) ?: moved;
@@ -129,6 +150,7 @@ int kws_hotplug_attach(struct kws_pool *pool)
 			break;
 	}
 	kws_topology_order(pool);
+	pool->attached = ret >= 0;
 	mutex_unlock(&pool->mutex);
 	if (ret >= 0) {
 		mutex_lock(&pools_mutex);
@@ -145,7 +167,79 @@ void kws_hotplug_detach(struct kws_pool *pool)
 	mutex_lock(&pools_mutex);
 	list_del(&pool->hotplug);
 	mutex_unlock(&pools_mutex);
+	mutex_lock(&pool->mutex);
+	pool->attached = false;
+	mutex_unlock(&pool->mutex);
 	cpus_read_unlock();
+}
+
+/* Do all that can fail in giving @pool these CPUs. The stations do not serve yet. */
+static int prepare_stations(struct kws_pool *pool, const struct cpumask *cpus)
+{
+	struct kws_station *station;
+	int cpu, err = 0;
+
+	for_each_cpu_and(cpu, cpus, cpu_online_mask) {
+		station = station_for(pool, cpu);
+		err = PTR_ERR_OR_ZERO(station) ?: kws_sysfs_add_station(station);
+		if (err)
+			break;
+	}
+	return err;
+}
+
+/* A body may run for long, so do not leave it to the workers. They still have the last word. */
+static void move_threads(struct kws_pool *pool)
+{
+	const struct kws_worker *worker;
+	struct task_struct *task;
+	unsigned int slot;
+
+	for (slot = 0; slot < pool->nr_slots; slot++) {
+		task = kws_own_thread(pool, slot);
+		if (!task)
+			continue;
+		worker = pool->slots[slot];
+		set_cpus_allowed_ptr(task, is_pinned(worker) ? cpumask_of(worker->station->cpu) :
+							       pool->cpus);
+	}
+}
+
+static void change_cpus(struct kws_pool *pool, const struct cpumask *cpus)
+{
+	unsigned int i;
+	int cpu;
+
+	cpumask_copy(pool->cpus, cpus);
+	/* The new ones first, so that none of the old is left serving as the last. */
+	for_each_cpu_and(cpu, cpus, cpu_online_mask) {
+		kws_topology_locate(pool->by_cpu[cpu]);
+		set_online(pool->by_cpu[cpu], true);
+	}
+	for (i = 0; i < pool->nr_stations; i++)
+		if (!cpumask_test_cpu(pool->stations[i]->cpu, cpus))
+			set_online(pool->stations[i], false);
+	move_threads(pool);
+}
+
+/* After an error the pool works where it did. */
+int kws_pool_set_cpus(struct kws_pool *pool, const struct cpumask *cpus)
+{
+	int err = -ENODEV;
+
+	cpus_read_lock();
+	mutex_lock(&pool->mutex);
+	if (!cpumask_intersects(cpus, cpu_online_mask)) {
+		err = -EINVAL;
+	} else if (pool->attached) {
+		err = prepare_stations(pool, cpus);
+		if (!err)
+			change_cpus(pool, cpus);
+		kws_topology_order(pool);
+	}
+	mutex_unlock(&pool->mutex);
+	cpus_read_unlock();
+	return err;
 }
 
 int kws_hotplug_init(void)

@@ -26,6 +26,7 @@
 #include <linux/kthread.h>
 #include <linux/sched/clock.h>
 
+#include "trace.h"
 #include "worker.h"
 
 #define PAUSE_MIN_NS	100
@@ -106,6 +107,15 @@ void kws_station_serve(struct kws_station *station, bool serving)
 	kws_recheck(station, false);
 }
 
+/* The station has just got its first counted worker, or lost its last. */
+static void clock_station(struct kws_station *station)
+{
+	if (station->running)
+		station->busy_since = local_clock();
+	else
+		station->busy_ns += kws_stretch_ns(station);
+}
+
 /* Say whether @worker keeps its station's CPU busy. Return: whether the station is now idle. */
 bool kws_count_locked(struct kws_worker *worker, bool counted)
 {
@@ -114,6 +124,8 @@ bool kws_count_locked(struct kws_worker *worker, bool counted)
 	if (worker->counted != counted && worker->role != KWS_RESCUER) {
 		WRITE_ONCE(worker->counted, counted);
 		WRITE_ONCE(station->running, station->running + (counted ? 1 : -1));
+		if (station->running == counted)
+			clock_station(station);
 	}
 	kws_station_update(station);
 	return station->idle;
@@ -290,7 +302,9 @@ static bool sleep_parked(struct kws_worker *worker)
 		if (woken || !timeout || kthread_should_stop())
 			break;
 		kws_count(&worker->stats.sleeps);
+		trace_kws_sleep(worker, false);
 		timeout = schedule_timeout(timeout);
+		trace_kws_wake(worker, false);
 	}
 	finish_rcuwait(&worker->wait);
 	if (woken)

@@ -36,6 +36,7 @@ bool kws_inbox_push_all(struct kws_inbox *inbox, struct list_head *jobs, int cou
 	list_for_each_entry(job, jobs, link)
 		kws_job_set_place(job, inbox, KWS_PLACE_INBOX);
 	append(jobs, &inbox->incoming);
+	inbox->pushed += count;
 	kws_inbox_unlock(&inbox->in_lock);
 	return first;
 }
@@ -77,6 +78,7 @@ unsigned int kws_inbox_move(struct kws_inbox *from, struct kws_inbox *to, unsign
 		prefetchw(&job->live);
 	}
 	list_cut_before(&batch, &from->ready, &job->link);
+	from->diverted += count;
 	kws_inbox_unlock(&from->out_lock);
 
 	kws_racy();
@@ -84,6 +86,7 @@ unsigned int kws_inbox_move(struct kws_inbox *from, struct kws_inbox *to, unsign
 	list_for_each_entry(job, &batch, link)
 		kws_job_set_place(job, to, KWS_PLACE_INBOX);
 	append(&batch, &to->ready);
+	to->diverted -= count;
 	kws_inbox_unlock(&to->out_lock);
 	local_irq_enable();
 	return count;
@@ -97,9 +100,25 @@ bool kws_inbox_remove(struct kws_inbox *inbox, struct kws_job *job)
 	kws_inbox_lock(&inbox->out_lock);
 	kws_inbox_lock(&inbox->in_lock);
 	found = kws_job_is_in(job, inbox, KWS_PLACE_INBOX);
-	if (found)
+	if (found) {
 		kws_inbox_unlink(inbox, job);
+		inbox->diverted++;
+	}
 	kws_inbox_unlock(&inbox->in_lock);
 	kws_inbox_unlock(&inbox->out_lock);
 	return found;
+}
+
+unsigned long kws_inbox_length(struct kws_inbox *inbox)
+{
+	unsigned long length;
+
+	local_irq_disable();
+	kws_inbox_lock(&inbox->out_lock);
+	kws_inbox_lock(&inbox->in_lock);
+	length = inbox->pushed - inbox->taken - inbox->diverted;
+	kws_inbox_unlock(&inbox->in_lock);
+	kws_inbox_unlock(&inbox->out_lock);
+	local_irq_enable();
+	return length;
 }

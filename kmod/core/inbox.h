@@ -7,6 +7,7 @@
 #include <linux/spinlock.h>
 
 #include "job.h"
+#include "meter.h"
 
 /*
  * Submitters and workers have a list and a lock each, and meet only when the
@@ -15,11 +16,13 @@
 struct kws_inbox {
 	raw_spinlock_t in_lock ____cacheline_aligned_in_smp;
 	struct list_head incoming;	/* in_lock */
+	unsigned long pushed;		/* in_lock */
 	atomic_t *tally;		/* constant; if set, counts the jobs in here */
 
 	raw_spinlock_t out_lock ____cacheline_aligned_in_smp;
 	struct list_head ready;		/* out_lock; taken before any of incoming */
 	unsigned long taken;		/* out_lock */
+	unsigned long diverted;		/* out_lock: cancelled or moved out, less moved in */
 	bool late;			/* the watchdog's: it has reported the delay */
 };
 
@@ -69,6 +72,7 @@ static __always_inline bool kws_inbox_push(struct kws_inbox *inbox, struct kws_j
 		atomic_inc(inbox->tally);
 	first = list_empty(&inbox->incoming);
 	list_add_tail(&job->link, &inbox->incoming);
+	inbox->pushed++;
 	kws_job_set_place(job, inbox, KWS_PLACE_INBOX);
 	kws_inbox_unlock(&inbox->in_lock);
 	return first;
@@ -79,6 +83,7 @@ bool kws_inbox_push_all(struct kws_inbox *inbox, struct list_head *jobs, int cou
 void kws_inbox_refill(struct kws_inbox *inbox);
 unsigned int kws_inbox_move(struct kws_inbox *from, struct kws_inbox *to, unsigned int most);
 bool kws_inbox_remove(struct kws_inbox *inbox, struct kws_job *job);
+unsigned long kws_inbox_length(struct kws_inbox *inbox);
 
 static __always_inline void kws_inbox_unlink(struct kws_inbox *inbox, struct kws_job *job)
 {
@@ -101,6 +106,7 @@ static __always_inline struct kws_job *kws_inbox_take(struct kws_inbox *inbox)
 	if (job) {
 		kws_inbox_unlink(inbox, job);
 		WRITE_ONCE(inbox->taken, inbox->taken + 1);
+		kws_meter_start(job);
 		kws_job_start(job);
 	}
 	kws_inbox_unlock(&inbox->out_lock);

@@ -49,8 +49,10 @@ enum kws_place {
 
 #define KWS_PLACE_MASK 3UL
 
-#define KWS_SCOPE_NOIO 1
-#define KWS_SCOPE_NOFS 2
+/* A run's scope. A queue's gate can come and go, so each run says whether it passes one. */
+#define KWS_SCOPE_NOIO	1
+#define KWS_SCOPE_NOFS	2
+#define KWS_SCOPE_GATED	4
 
 struct kws_bucket {
 	raw_spinlock_t lock;

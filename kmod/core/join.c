@@ -29,6 +29,7 @@
 #include <linux/export.h>
 
 #include "spawn.h"
+#include "trace.h"
 
 #define LEAD_SLOT_MASK	0xffffULL
 #define MAX_HOPS	4
@@ -227,7 +228,9 @@ static bool sleep(struct kws_worker *worker, const struct wait *wait, struct kws
 	if (!found) {
 		kws_racy();
 		kws_count(&worker->stats.sleeps);
+		trace_kws_sleep(worker, true);
 		rcuwait_wait_event(&worker->wait, has_news(worker, wait), TASK_IDLE);
+		trace_kws_wake(worker, true);
 	}
 	if (thief) {
 		raw_spin_lock(&thief->lock);
@@ -247,10 +250,11 @@ static bool sleep(struct kws_worker *worker, const struct wait *wait, struct kws
 static noinline bool next_help(struct kws_worker *worker, const struct wait *wait,
 			       struct kws_work *work)
 {
+	u32 spin_ns = min_t(u32, JOIN_SPIN_NS, READ_ONCE(worker->pool->spin_ns));
 	long slack = slack_to_help(worker, wait);
 	struct kws_spin spin;
 
-	kws_spin_start(&spin, JOIN_SPIN_NS);
+	kws_spin_start(&spin, spin_ns);
 	for (;;) {
 		if (is_over(wait))
 			return false;
@@ -263,7 +267,7 @@ static noinline bool next_help(struct kws_worker *worker, const struct wait *wai
 		if (sleep(worker, wait, work, slack >= 0))
 			break;
 		cond_resched();
-		kws_spin_start(&spin, JOIN_SPIN_NS);
+		kws_spin_start(&spin, spin_ns);
 	}
 	kws_count(&worker->stats.leapfrogs);
 	worker->slack = slack;

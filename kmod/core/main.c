@@ -6,26 +6,9 @@
 #include "pool.h"
 #include "queue.h"
 
-enum kws_policy kws_default_policy __read_mostly = KWS_POLICY_TOPOLOGY;
-
-static int set_policy(const char *value, const struct kernel_param *param)
-{
-	int policy = sysfs_match_string(kws_policy_names, value);
-
-	if (policy <= KWS_POLICY_DEFAULT)
-		return -EINVAL;
-	kws_default_policy = policy;
-	return 0;
-}
-
-static int get_policy(char *buf, const struct kernel_param *param)
-{
-	return sysfs_emit(buf, "%s\n", kws_policy_names[kws_default_policy]);
-}
-
-static const struct kernel_param_ops policy_ops = { .set = set_policy, .get = get_policy };
-module_param_cb(policy, &policy_ops, NULL, 0444);
-MODULE_PARM_DESC(policy, "How thieves choose victims by default: topology or random");
+/* Every client refers to this: see <kws/layout.h>. */
+const char __KWS_LAYOUT;
+EXPORT_SYMBOL_GPL(__KWS_LAYOUT);
 
 static int __init kws_init(void)
 {

@@ -8,6 +8,7 @@
 
 #define BASE_SPARES 128
 
+struct kws_defaults kws_defaults = { .policy = KWS_POLICY_TOPOLOGY, .spin_us = 128 };
 struct kws_pool *kws_default_pool __read_mostly;
 
 static void free_station(struct kws_station *station)
@@ -133,14 +134,18 @@ static struct kws_pool *alloc_pool(const char *name, const struct kws_pool_attr 
 		goto err_free;
 	if (attr->cpus)
 		cpumask_and(pool->cpus, attr->cpus, cpu_possible_mask);
+	else if (!cpumask_empty(&kws_defaults.cpus))
+		cpumask_copy(pool->cpus, &kws_defaults.cpus);
 	else
 		kws_housekeeping_cpus(pool->cpus);
 	strscpy(pool->name, name, sizeof(pool->name));
-	pool->policy = attr->policy ?: kws_default_policy;
-	pool->nice = attr->nice;
-	pool->capacity = cpumask_weight(pool->cpus);
+	pool->policy = attr->policy ?: kws_defaults.policy;
+	pool->nice = attr->nice ?: kws_defaults.nice;
+	pool->spin_ns = kws_defaults.spin_us * NSEC_PER_USEC;
+	/* The administrator can give it any CPU later. */
+	pool->capacity = num_possible_cpus();
 	if (attr->max_spares >= 0)
-		pool->max_spares = attr->max_spares ?: BASE_SPARES + pool->capacity;
+		pool->max_spares = attr->max_spares ?: BASE_SPARES + cpumask_weight(pool->cpus);
 	pool->nr_slots = 2 * pool->capacity + pool->max_spares + KWS_MAX_RESCUERS;
 	mutex_init(&pool->mutex);
 	kws_inbox_init(&pool->urgent, &pool->side_jobs);

@@ -20,6 +20,7 @@
 #include <linux/hrtimer.h>
 #include <linux/irq_work.h>
 #include <linux/mutex.h>
+#include <linux/sched/clock.h>
 #include <linux/workqueue.h>
 
 #include <kws/pool.h>
@@ -29,6 +30,7 @@
 
 #define KWS_MAX_SPARES		4096
 #define KWS_MAX_RESCUERS	256
+#define KWS_MAX_SPIN_US		10000
 /* Most searches, for work or for a sleeper, go no further than this many victims. */
 #define KWS_NEIGHBOURS		15U
 
@@ -44,7 +46,7 @@ struct kws_station {
 	unsigned int nr_extras;			/* M and S, + */
 	struct kws_victim *victims;		/* M+: every other station */
 	unsigned int nr_victims;		/* M+ */
-	bool online;				/* M+ */
+	bool online;				/* M+: its CPU is, and is in the pool's mask */
 	bool serving;				/* M and S, +: online, or the last to leave */
 
 	struct kws_inbox inbox;
@@ -53,6 +55,8 @@ struct kws_station {
 	unsigned int running;			/* S+: counted workers */
 	bool idle;				/* S+: see kws_station_update() */
 	bool spare_ordered;			/* S+ */
+	u64 busy_ns;				/* S: time with a counted worker, */
+	u64 busy_since;				/* S: but for the stretch that began then */
 	struct list_head parked;		/* S: the primary first, then the warmest */
 	struct irq_work relief;			/* A: see sleep_hook.c */
 
@@ -65,16 +69,17 @@ struct kws_station {
 struct kws_rescuer {
 	struct kws_inbox inbox;
 	struct kws_worker *worker;		/* M+: NULL while unused */
-	bool urgent;				/* M+ */
+	bool urgent;				/* its queue's lock+ */
 	unsigned long seen;			/* the tick's: 1 + inbox.taken, or 0 if empty */
 };
 
 struct kws_pool {
 	char name[KWS_NAME_SIZE];		/* I */
-	cpumask_var_t cpus;			/* I: all are possible CPUs */
-	enum kws_policy policy;			/* I */
-	int nice;				/* I */
-	unsigned int capacity;			/* I: the weight of cpus */
+	cpumask_var_t cpus;			/* M, and the hotplug lock to change it */
+	enum kws_policy policy;			/* M+ */
+	int nice;				/* M+ */
+	u32 spin_ns;				/* M+: the longest that a worker spins */
+	unsigned int capacity;			/* I: the most stations that it can have */
 	unsigned int max_spares;		/* I */
 	unsigned int nr_slots;			/* I */
 	unsigned long *idle_map;		/* I; each bit is a station's idle: S+ */
@@ -92,6 +97,7 @@ struct kws_pool {
 	unsigned int nr_online;			/* M+ */
 	unsigned int placement;			/* M+: changes when workers should re-pin */
 	unsigned int nr_spares;			/* M+ */
+	bool attached;				/* M: it follows hotplug */
 	bool dying;				/* M+ */
 
 	atomic_t nr_idle ____cacheline_aligned_in_smp;	/* A: idle stations */
@@ -117,8 +123,16 @@ struct kws_pool {
 	struct kobject *kobj;			/* I */
 };
 
+/* For what a pool's attributes leave open. Constant once the module is loaded. */
+struct kws_defaults {
+	struct cpumask cpus;	/* if empty, all that are not isolated */
+	enum kws_policy policy;
+	int nice;
+	int spin_us;
+};
+
+extern struct kws_defaults kws_defaults;
 extern struct kws_pool *kws_default_pool;
-extern enum kws_policy kws_default_policy;
 
 static inline unsigned int kws_nr_stations(const struct kws_pool *pool)
 {
@@ -142,6 +156,15 @@ static inline unsigned int kws_nr_rescuers(const struct kws_pool *pool)
 static inline struct kws_station *kws_station_at(const struct kws_pool *pool, unsigned int index)
 {
 	return READ_ONCE(pool->stations[index]);
+}
+
+/* For how long @station has been busy. Another CPU's clock may be a little ahead of ours. */
+static inline u64 kws_stretch_ns(const struct kws_station *station)
+{
+	s64 stretch = local_clock() - station->busy_since;
+
+	lockdep_assert_held(&station->lock);
+	return max_t(s64, stretch, 0);
 }
 
 /* pool.c */
@@ -206,6 +229,8 @@ void kws_station_relief(struct irq_work *work);
 void kws_station_stats(struct kws_station *station, struct kws_stats *sum);
 unsigned long kws_station_stolen_from(struct kws_station *station, unsigned int victim);
 void kws_stats_retire(struct kws_worker *worker);
+u64 kws_station_busy_ns(struct kws_station *station);
+unsigned long kws_station_depth(struct kws_station *station);
 
 /* topology.c; the mutex and the hotplug lock are held */
 bool kws_topology_locate(struct kws_station *station);
@@ -217,11 +242,16 @@ void kws_hotplug_exit(void);
 int kws_hotplug_attach(struct kws_pool *pool);
 void kws_hotplug_detach(struct kws_pool *pool);
 void kws_housekeeping_cpus(struct cpumask *mask);
+int kws_pool_set_cpus(struct kws_pool *pool, const struct cpumask *cpus);
+
+/* thread.c; the mutex is held */
+void kws_pool_set_nice(struct kws_pool *pool, int nice);
 
 /* sysfs.c */
-extern const char * const kws_policy_names[3];
 int kws_sysfs_init(void);
 void kws_sysfs_exit(void);
+
+/* sysfs_pool.c */
 int kws_sysfs_add_pool(struct kws_pool *pool);
 int kws_sysfs_add_station(struct kws_station *station);
 void kws_sysfs_remove_pool(struct kws_pool *pool);

@@ -2,6 +2,7 @@
 /* Creating, flushing and destroying queues. */
 #include <linux/export.h>
 #include <linux/slab.h>
+#include <linux/string_helpers.h>
 
 #include "services.h"
 #include "pool.h"
@@ -10,11 +11,13 @@
 #define KNOWN_FLAGS (KWS_QUEUE_HIGHPRI | KWS_QUEUE_FREEZABLE | KWS_QUEUE_RECLAIM)
 
 struct kws_queue *kws_default_queue __read_mostly;
+static atomic64_t next_id;
 
 static void free_queue(struct rcu_head *rcu)
 {
 	struct kws_queue *queue = container_of(rcu, struct kws_queue, rcu);
 
+	free_percpu(queue->meters);
 	free_percpu(queue->pairs);
 	kfree(queue);
 }
@@ -27,8 +30,9 @@ static struct kws_queue *alloc_queue(const char *name, const struct kws_queue_at
 	if (!queue)
 		return NULL;
 	queue->pairs = alloc_percpu(struct kws_epoch_pair);
-	if (!queue->pairs) {
-		kfree(queue);
+	queue->meters = alloc_percpu(struct kws_meter);
+	if (!queue->pairs || !queue->meters) {
+		free_queue(&queue->rcu);
 		return NULL;
 	}
 	for_each_possible_cpu(cpu) {
@@ -36,26 +40,42 @@ static struct kws_queue *alloc_queue(const char *name, const struct kws_queue_at
 		per_cpu_ptr(queue->pairs, cpu)->epochs[1].queue = queue;
 	}
 	strscpy(queue->name, name, sizeof(queue->name));
+	string_escape_str(name, queue->label, sizeof(queue->label) - 1,
+			  ESCAPE_HEX | ESCAPE_NAP | ESCAPE_APPEND, "\\");
+	queue->id = atomic64_inc_return(&next_id) - 1;
 	queue->pool = attr->pool ?: kws_default_pool;
 	queue->flags = attr->flags;
 	queue->near = attr->near;
 	queue->bounded = attr->bound;
-	/* The freezer works by closing the gate, so a freezable queue needs one. */
-	queue->max_active = attr->max_active ?: attr->flags & KWS_QUEUE_FREEZABLE ? UINT_MAX : 0;
-	if (attr->flags & KWS_QUEUE_HIGHPRI)
-		queue->inbox = &queue->pool->urgent;
+	queue->ceiling = attr->max_active;
 	raw_spin_lock_init(&queue->lock);
 	INIT_LIST_HEAD(&queue->held);
 	sema_init(&queue->room, attr->bound);
 	mutex_init(&queue->flush_mutex);
 	init_completion(&queue->flushed);
 	kws_delay_init(queue);
+	kws_gate_set_limit(queue, 0);
 	return queue;
+}
+
+/* Unless the queue has a rescuer, jobs that wait in an inbox keep their place. */
+void kws_queue_set_urgent(struct kws_queue *queue, bool urgent)
+{
+	raw_spin_lock_irq(&queue->lock);
+	WRITE_ONCE(queue->urgent, urgent);
+	if (queue->rescuer) {
+		WRITE_ONCE(queue->rescuer->urgent, urgent);
+		WRITE_ONCE(queue->inbox, &queue->rescuer->inbox);
+	} else {
+		WRITE_ONCE(queue->inbox, urgent ? &queue->pool->urgent : NULL);
+	}
+	raw_spin_unlock_irq(&queue->lock);
 }
 
 /**
  * kws_queue_create() - make a queue
- * @name: for diagnostics; not empty, and shorter than %KWS_NAME_SIZE
+ * @name: for sysfs, traces and messages; any bytes, but not none, and fewer than
+ *        %KWS_NAME_SIZE
  * @attr: options, or NULL
  *
  * Context: Process context. Sleeps.
@@ -81,10 +101,14 @@ struct kws_queue *kws_queue_create(const char *name, const struct kws_queue_attr
 		if (err)
 			goto err_free;
 	}
+	kws_queue_set_urgent(queue, queue->flags & KWS_QUEUE_HIGHPRI);
+	err = kws_sysfs_add_queue(queue);
+	if (err)
+		goto err_rescuer;
 	if (queue->flags & KWS_QUEUE_FREEZABLE) {
 		err = kws_freezer_add(queue);
 		if (err)
-			goto err_rescuer;
+			goto err_sysfs;
 	}
 #ifdef CONFIG_LOCKDEP
 	lockdep_register_key(&queue->key);
@@ -93,6 +117,8 @@ struct kws_queue *kws_queue_create(const char *name, const struct kws_queue_attr
 	atomic_inc(&queue->pool->nr_queues);
 	return queue;
 
+err_sysfs:
+	kws_sysfs_remove_queue(queue);
 err_rescuer:
 	kws_rescuer_detach(queue);
 err_free:
@@ -165,6 +191,7 @@ void kws_queue_destroy(struct kws_queue *queue)
 	kws_delay_drain(queue);
 	while (flush(queue))
 		cond_resched();
+	kws_sysfs_remove_queue(queue);
 	if (queue->flags & KWS_QUEUE_FREEZABLE)
 		kws_freezer_remove(queue);
 	kws_rescuer_detach(queue);
@@ -194,7 +221,17 @@ unsigned int kws_queue_slots(const struct kws_queue *queue)
 }
 EXPORT_SYMBOL_GPL(kws_queue_slots);
 
+/**
+ * kws_queue_cpus() - how many CPUs work for a queue
+ * @queue: the queue, or NULL for the default one
+ *
+ * Only a hint: hotplug and the administrator can change it at any moment.
+ *
+ * Context: Any.
+ * Return: The online CPUs of the queue's pool, and at least 1.
+ */
 unsigned int kws_queue_cpus(const struct kws_queue *queue)
 {
 	return READ_ONCE((queue ?: kws_default_queue)->pool->nr_online) ?: 1;
 }
+EXPORT_SYMBOL_GPL(kws_queue_cpus);

@@ -36,17 +36,25 @@ struct kws_epoch_pair {
  * F: flush_mutex.
  * Z: the freezer's mutex.
  * S: synchronises itself.
+ * +: also read without the lock, by READ_ONCE().
  */
 struct kws_queue {
 	struct kws_pool *pool;			/* I */
 	struct kws_epoch_pair __percpu *pairs;	/* I */
-	struct kws_inbox *inbox;		/* I: if set, used in place of the stations' */
+	struct kws_meter __percpu *meters;	/* I */
+	struct kws_inbox *inbox;		/* L+: if set, used in place of the stations' */
 	struct kws_rescuer *rescuer;		/* I */
-	unsigned int flags;			/* I */
-	unsigned int max_active;		/* I: 0 if it has no gate */
+	unsigned int flags;			/* I: as the client gave them */
+	unsigned int ceiling;			/* I: the client's max_active */
+	unsigned int max_active;		/* L+: that, or a lower one; 0 for no limit */
+	bool gated;				/* L+: new runs must pass the gate */
+	bool urgent;				/* L+ */
 	bool bounded;				/* I */
 	kws_near_t near;			/* I */
 	char name[KWS_NAME_SIZE];		/* I */
+	char label[4 * KWS_NAME_SIZE];		/* I: the name in printable ASCII */
+	u64 id;					/* I: never used again */
+	struct kobject *kobj;			/* I */
 
 	raw_spinlock_t lock ____cacheline_aligned_in_smp;
 	unsigned int active;			/* L: runs past the gate */
@@ -114,18 +122,22 @@ static inline void kws_queue_might_wait(struct kws_queue *queue)
 	lock_map_release(&queue->lockdep_map);
 }
 
+/* queue.c */
+void kws_queue_set_urgent(struct kws_queue *queue, bool urgent);
+
 /* gate.c */
-void kws_gate_resume(struct kws_queue *queue, struct kws_job *job);
+int kws_gate_set_limit(struct kws_queue *queue, unsigned int max_active);
+void kws_gate_resume(struct kws_queue *queue);
 void kws_gate_hold(struct kws_job *job, bool caller_sleeps);
 void kws_gate_leave_locking(struct kws_queue *queue);
 bool kws_gate_remove(struct kws_queue *queue, struct kws_job *job);
 bool kws_gate_freeze(struct kws_queue *queue);
 void kws_gate_thaw(struct kws_queue *queue);
 
-/* A run that went through the gate, if there is one, has ended or was cancelled. */
-static __always_inline void kws_gate_leave(struct kws_queue *queue)
+/* A run with @scope, which had reached an inbox, has ended or was cancelled. */
+static __always_inline void kws_gate_leave(struct kws_queue *queue, u8 scope)
 {
-	if (unlikely(queue->max_active))
+	if (unlikely(scope & KWS_SCOPE_GATED))
 		kws_gate_leave_locking(queue);
 }
 
@@ -138,5 +150,9 @@ void kws_delay_drain(struct kws_queue *queue);
 int kws_freezer_add(struct kws_queue *queue);
 void kws_freezer_remove(struct kws_queue *queue);
 void kws_freezer_exit(void);
+
+/* sysfs_queue.c */
+int kws_sysfs_add_queue(struct kws_queue *queue);
+void kws_sysfs_remove_queue(struct kws_queue *queue);
 
 #endif

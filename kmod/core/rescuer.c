@@ -90,11 +90,9 @@ static int attach_locked(struct kws_queue *queue)
 				  queue->name);
 	if (IS_ERR(worker))
 		return PTR_ERR(worker);
-	WRITE_ONCE(rescuer->urgent, queue->flags & KWS_QUEUE_HIGHPRI);
 	/* Pairs with the READ_ONCE() in kws_rescuers_tick(). */
 	smp_store_release(&rescuer->worker, worker);
 	queue->rescuer = rescuer;
-	queue->inbox = &rescuer->inbox;
 	wake_up_process(worker->task);
 	return 0;
 }

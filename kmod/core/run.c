@@ -5,6 +5,7 @@
 #include "job.h"
 #include "services.h"
 #include "queue.h"
+#include "trace.h"
 #include "worker.h"
 
 /* Start a run that was never pending. Return: false unless @job is wholly idle. */
@@ -24,6 +25,8 @@ static bool start_here(struct kws_queue *queue, struct kws_job *job, struct kws_
 		kws_job_begin(job, kws_epoch_enter(queue, 1), kws_queue_scope(queue));
 		job->outer = worker->ctx.job;
 		job->runner = &worker->ctx;
+		kws_meter_at_once(queue);
+		trace_kws_submit(queue, job);
 	}
 	raw_spin_unlock_irqrestore(&bucket->lock, flags);
 	return idle;
@@ -45,7 +48,7 @@ static int finish_here(struct kws_job *job)
 /* Return: whether a run on @queue may skip its gate and its bound. */
 static bool may_bypass(const struct kws_queue *queue, const struct kws_job *outer)
 {
-	if (!queue->max_active && !queue->bounded)
+	if (!READ_ONCE(queue->gated) && !queue->bounded)
 		return true;
 	/* A nested run is part of its outer jobs, one of which may have been through them. */
 	while (outer && outer->epoch->queue != queue)
@@ -62,7 +65,8 @@ static bool fit_to_be_guest(const struct kws_pool *pool)
 #endif
 	return kws_sleep_hook && !current->bio_list && !current->journal_info &&
 	       !(current->flags & PF_MEMALLOC) && current->policy == SCHED_NORMAL &&
-	       task_nice(current) <= pool->nice && kws_stack_slack(kws_stack_limit()) >= 0;
+	       task_nice(current) <= READ_ONCE(pool->nice) &&
+	       kws_stack_slack(kws_stack_limit()) >= 0;
 }
 
 static struct kws_worker *guest_enter(struct kws_queue *queue, const struct kws_job *job)
@@ -102,7 +106,7 @@ static noinline int submit_and_wait(struct kws_queue *queue, struct kws_job *job
 	if (atomic_read(&job->state) & KWS_JOB_BUSY)
 		return -EBUSY;
 	/* On an ordered queue we wait for every job ahead of ours, as a flush does. */
-	if (queue->max_active == 1)
+	if (queue->ceiling == 1)
 		kws_queue_might_wait(queue);
 	if (queue->bounded)
 		down(&queue->room);

@@ -5,8 +5,6 @@
 
 #include <kws/types.h>
 
-/* The online CPUs of the queue's pool; at least 1. */
-unsigned int kws_queue_cpus(const struct kws_queue *queue);
 bool kws_near_valid(kws_near_t near);
 /* As kws_cancel(). @on_withdrawal runs in atomic context, before any waiter returns. */
 bool kws_job_cancel(struct kws_job *job, void (*on_withdrawal)(struct kws_job *job));

@@ -46,6 +46,34 @@ unsigned long kws_station_stolen_from(struct kws_station *station, unsigned int 
 	return sum;
 }
 
+u64 kws_station_busy_ns(struct kws_station *station)
+{
+	u64 busy;
+
+	raw_spin_lock_irq(&station->lock);
+	busy = station->busy_ns + (station->running ? kws_stretch_ns(station) : 0);
+	raw_spin_unlock_irq(&station->lock);
+	return busy;
+}
+
+static long deque_depth(const struct kws_deque *deque)
+{
+	/* Its ends are read apart, and a pop may be half done. */
+	return clamp_t(long, kws_deque_size(deque), 0, KWS_DEQUE_MASK);
+}
+
+/* Return: the jobs in @station's inbox, and the tasks in its workers' deques. */
+unsigned long kws_station_depth(struct kws_station *station)
+{
+	unsigned long depth = kws_inbox_length(&station->inbox);
+	struct kws_worker *worker;
+	unsigned int cursor = 0;
+
+	while ((worker = kws_next_worker(station, &cursor)))
+		depth += deque_depth(&worker->ctx.forks) + deque_depth(&worker->ctx.spawns);
+	return depth;
+}
+
 /* Move a stopped worker's counts to its station, since its slot may go to another. */
 void kws_stats_retire(struct kws_worker *worker)
 {

@@ -1,20 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Taking work from other workers and stations. */
 #include "spawn.h"
+#include "trace.h"
 
 #define BATCH 32
 
-static void count_steals(struct kws_worker *thief, const struct kws_station *from,
+/* What comes from an inbox is taken from its station's primary. */
+static void count_steals(struct kws_worker *thief, const struct kws_worker *victim,
 			 unsigned int count)
 {
+	const struct kws_station *home = thief->station, *from = READ_ONCE(victim->station);
 	const struct kws_site *sites = thief->pool->sites;
-	const struct kws_station *home = thief->station;
 	enum kws_tier tier = KWS_TIER_CPU;
 
 	if (from != home)
 		tier = kws_tier_between(&sites[home->index], &sites[from->index]);
 	WRITE_ONCE(thief->stats.steals[tier], thief->stats.steals[tier] + count);
 	WRITE_ONCE(thief->stolen_from[from->index], thief->stolen_from[from->index] + count);
+	trace_kws_steal(thief, victim, tier, count);
 }
 
 /*
@@ -33,7 +36,7 @@ bool kws_steal_batch(struct kws_worker *thief, struct kws_work *work)
 		thief->haunt = NULL;
 		return false;
 	}
-	count_steals(thief, from, count);
+	count_steals(thief, from->primary, count);
 	found = kws_take_job(&home->inbox, work);
 	if (kws_inbox_busy(&home->inbox))
 		kws_notify(home, true);
@@ -55,7 +58,7 @@ bool kws_steal_fork(struct kws_worker *thief, struct kws_worker *victim,
 	if (!won)
 		return false;
 	*work = (struct kws_work) { KWS_WORK_FORK, view->tag, view->item, victim };
-	count_steals(thief, READ_ONCE(victim->station), 1);
+	count_steals(thief, victim, 1);
 	return true;
 }
 
@@ -67,7 +70,7 @@ static bool steal_task(struct kws_worker *thief, struct kws_worker *victim, unsi
 	/* A spawn first: nobody is going to wait for that one in particular. */
 	if (kinds & KWS_STEAL_SPAWNS && kws_has_spawns(victim) &&
 	    kws_spawn_work(kws_spawn_steal(victim, job), work)) {
-		count_steals(thief, READ_ONCE(victim->station), 1);
+		count_steals(thief, victim, 1);
 		return true;
 	}
 	return kinds & KWS_STEAL_FORKS && kws_deque_peek(&victim->ctx.forks, &view) &&
@@ -85,7 +88,7 @@ bool kws_steal_at(struct kws_worker *thief, struct kws_station *station, unsigne
 	if (kinds & KWS_STEAL_JOBS && kws_take_job(&station->inbox, work)) {
 		if (away) {
 			thief->haunt = station;
-			count_steals(thief, station, 1);
+			count_steals(thief, station->primary, 1);
 		}
 		return true;
 	}
@@ -103,7 +106,7 @@ static struct kws_tour tour_of(struct kws_worker *thief)
 		.order = thief->station->victims,
 		.count = kws_nr_victims(thief->station),
 		.random = &thief->random,
-		.uniform = thief->pool->policy == KWS_POLICY_RANDOM,
+		.uniform = READ_ONCE(thief->pool->policy) == KWS_POLICY_RANDOM,
 	};
 }
 
@@ -142,7 +145,7 @@ bool kws_hunt(struct kws_ctx *ctx, bool (*steal)(unsigned int slot, void *arg), 
 	for (station = thief->station; station; station = next_station(thief->pool, &tour)) {
 		for (cursor = 0; (victim = kws_next_worker(station, &cursor));) {
 			if (victim != thief && steal(victim->ctx.slot, arg)) {
-				count_steals(thief, station, 1);
+				count_steals(thief, victim, 1);
 				return true;
 			}
 		}

@@ -7,6 +7,7 @@
 #include "services.h"
 #include "pool.h"
 #include "queue.h"
+#include "trace.h"
 
 /* The most jobs that a batch submits with interrupts off. */
 #define BUNCH 32
@@ -81,21 +82,27 @@ static __always_inline void post(struct kws_job *job, bool caller_sleeps)
 
 	lockdep_assert_irqs_disabled();
 	job->posted = jiffies;
-	if (kws_inbox_push(queue->inbox ?: &station->inbox, job))
+	if (kws_inbox_push(READ_ONCE(queue->inbox) ?: &station->inbox, job))
 		announce(queue, station, caller_sleeps);
 }
 
 /* A run in transit is due: from now on a flush waits for it. */
 static __always_inline void release(struct kws_job *job, bool caller_sleeps)
 {
+	bool gated = READ_ONCE(job->pending_queue->gated);
+
 	job->pending_epoch = kws_epoch_enter(job->pending_queue, 1);
+	if (unlikely(gated))
+		job->pending_scope |= KWS_SCOPE_GATED;
+	kws_meter_submit(job);
+	trace_kws_submit(job->pending_queue, job);
 	kws_racy();
 	/* Pairs with the last write to state in kws_job_finish(): that run is behind us. */
 	if (unlikely(atomic_read_acquire(&job->state) & (KWS_JOB_RUNNING | KWS_JOB_CALLED)) &&
 	    kws_job_defer(job))
 		return;
 	kws_racy();
-	if (unlikely(job->pending_queue->max_active))
+	if (unlikely(gated))
 		kws_gate_hold(job, caller_sleeps);
 	else
 		post(job, caller_sleeps);
@@ -218,6 +225,8 @@ static int submit_bunch(struct kws_queue *queue, struct kws_job *const *jobs, in
 		if (job->near || atomic_cmpxchg(&job->state, 0, KWS_JOB_PENDING))
 			break;
 		claimed(queue, job);
+		kws_meter_submit(job);
+		trace_kws_submit(queue, job);
 		job->posted = jiffies;
 		list_add_tail(&job->link, &bunch);
 	}
@@ -227,7 +236,7 @@ static int submit_bunch(struct kws_queue *queue, struct kws_job *const *jobs, in
 			job->pending_epoch = epoch;
 		kws_racy();
 		station = kws_pool_station(queue->pool, queue->near);
-		if (kws_inbox_push_all(queue->inbox ?: &station->inbox, &bunch, count))
+		if (kws_inbox_push_all(READ_ONCE(queue->inbox) ?: &station->inbox, &bunch, count))
 			announce(queue, station, false);
 	}
 	local_irq_restore(flags);
@@ -255,7 +264,7 @@ int kws_submit_batch(struct kws_queue *queue, struct kws_job *const *jobs, int c
 		return -EINVAL;
 	queue = queue ?: kws_default_queue;
 	for (taken = 0; taken < count; taken += bunch ?: 1) {
-		bunch = queue->max_active || queue->bounded ? 0 :
+		bunch = READ_ONCE(queue->gated) || queue->bounded ? 0 :
 			submit_bunch(queue, jobs + taken, min(count - taken, BUNCH));
 		err = bunch ? 0 : kws_submit(queue, jobs[taken]);
 		if (err && err != -EALREADY)

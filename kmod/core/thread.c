@@ -27,8 +27,8 @@ struct kws_worker *kws_worker_alloc(struct kws_station *station, unsigned int sl
 	if (!worker)
 		return NULL;
 	worker->stolen_from = kcalloc_node(pool->capacity, sizeof(long), GFP_KERNEL, node);
-	if (!worker->stolen_from) {
-		kvfree(worker);
+	if (!worker->stolen_from || !zalloc_cpumask_var_node(&worker->range, GFP_KERNEL, node)) {
+		kws_worker_free(worker);
 		return NULL;
 	}
 	worker->pool = pool;
@@ -43,8 +43,10 @@ struct kws_worker *kws_worker_alloc(struct kws_station *station, unsigned int sl
 
 void kws_worker_free(struct kws_worker *worker)
 {
-	if (worker)
-		kfree(worker->stolen_from);
+	if (!worker)
+		return;
+	free_cpumask_var(worker->range);
+	kfree(worker->stolen_from);
 	kvfree(worker);
 }
 
@@ -123,6 +125,19 @@ void kws_thread_stop(struct kws_worker *worker)
 	WRITE_ONCE(worker->task, NULL);
 }
 
+void kws_pool_set_nice(struct kws_pool *pool, int nice)
+{
+	struct task_struct *task;
+	unsigned int slot;
+
+	WRITE_ONCE(pool->nice, nice);
+	for (slot = 0; slot < pool->nr_slots; slot++) {
+		task = kws_own_thread(pool, slot);
+		if (task)
+			set_user_nice(task, nice);
+	}
+}
+
 static void set_membership(struct kws_worker *worker, bool member)
 {
 	struct kws_station *station = worker->station;
@@ -165,8 +180,12 @@ struct kws_worker *kws_extra_create(struct kws_station *station, enum kws_role r
  */
 void kws_extra_destroy(struct kws_worker *worker)
 {
+	struct task_struct *task = worker->task;
+
+	/* First, so that kws_own_thread() gives out no thread that may be gone. */
+	WRITE_ONCE(worker->task, NULL);
 	mutex_unlock(&worker->pool->mutex);
-	kws_thread_stop(worker);
+	kthread_stop(task);
 	mutex_lock(&worker->pool->mutex);
 	WARN_ON_ONCE(kws_has_spawns(worker));
 	set_membership(worker, false);

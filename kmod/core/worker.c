@@ -6,7 +6,6 @@
 #include "spawn.h"
 
 #define SPIN_MIN_NS	(2 * NSEC_PER_USEC)
-#define SPIN_MAX_NS	(128 * NSEC_PER_USEC)
 /* A worker gives way to a job that has had its start, and was shelved, after this many tasks. */
 #define SHELF_TURN_LENGTH 256
 
@@ -96,10 +95,10 @@ static unsigned int reach_of(const struct kws_worker *worker)
 /* Spinning pays if work tends to arrive sooner than a sleep and a wake-up would take. */
 static void adapt_spin(struct kws_worker *worker, u64 idle_since)
 {
-	bool paid = local_clock() - idle_since < SPIN_MAX_NS;
+	u32 most = READ_ONCE(worker->pool->spin_ns);
+	u32 next = local_clock() - idle_since < most ? worker->spin_ns * 2 : worker->spin_ns / 4;
 
-	worker->spin_ns = clamp_t(u32, paid ? worker->spin_ns * 2 : worker->spin_ns / 4,
-				  SPIN_MIN_NS, SPIN_MAX_NS);
+	worker->spin_ns = min(max_t(u32, next, SPIN_MIN_NS), most);
 }
 
 /* Spin, and then sleep, until there is work. Return: false if the thread should end. */

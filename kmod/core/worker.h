@@ -51,6 +51,7 @@ struct kws_worker {
 	unsigned int turn;			/* O: drives the rotating checks */
 	struct kws_station *haunt;		/* O: whose inbox it last stole from */
 	unsigned int placement;			/* O: the pool's, when last pinned */
+	cpumask_var_t range;			/* O: where it last chose to float */
 	u32 spin_ns;				/* O */
 	struct rnd_state random;		/* O */
 	struct kws_stats stats;			/* O+: but tasks are counted in ctx */
@@ -125,11 +126,6 @@ static __always_inline void kws_unwatch(struct kws_worker *worker)
 	WRITE_ONCE(worker->watch.queue, NULL);
 }
 
-static inline void kws_count(unsigned long *counter)
-{
-	WRITE_ONCE(*counter, *counter + 1);
-}
-
 /* Stack to spare if the caller were to start a body with the full budget. May be negative. */
 static __always_inline long kws_stack_slack(unsigned long stack_limit)
 {
@@ -164,6 +160,17 @@ static inline struct kws_worker *kws_next_worker(const struct kws_station *stati
 		worker = READ_ONCE(pool->slots[slot]);
 	}
 	return worker;
+}
+
+/* Return: the thread in @slot unless it is a guest's or has retired; else NULL. */
+static inline struct task_struct *kws_own_thread(struct kws_pool *pool, unsigned int slot)
+{
+	const struct kws_worker *worker = pool->slots[slot];
+
+	lockdep_assert_held(&pool->mutex);
+	if (!worker || worker->role == KWS_GUEST || READ_ONCE(worker->retired))
+		return NULL;
+	return worker->task;
 }
 
 /* thread.c */

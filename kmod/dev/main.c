@@ -5,11 +5,11 @@
 #include <linux/miscdevice.h>
 #include <linux/module.h>
 #include <linux/nospec.h>
-#include <linux/sched/isolation.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
 #include "dev.h"
+#include "minor.h"
 
 static struct kws_pool *pool;
 struct kws_queue *kws_dev_queue;
@@ -34,16 +34,6 @@ static int respond(struct kws_ioctl_call *call)
 	return copy_to_user(call->user_arg, &call->arg, call->size) ? -EFAULT : 0;
 }
 
-/* The online part of a pool's default mask. */
-static unsigned int count_workers(void)
-{
-	unsigned int cpu, workers = 0;
-
-	for_each_cpu_and(cpu, housekeeping_cpumask(HK_TYPE_DOMAIN), cpu_online_mask)
-		workers += cpumask_test_cpu(cpu, housekeeping_cpumask(HK_TYPE_WQ));
-	return max(workers, 1U);
-}
-
 static int ioctl_info(struct kws_ioctl_call *call)
 {
 	struct kws_info *info = &call->arg.info;
@@ -52,7 +42,7 @@ static int ioctl_info(struct kws_ioctl_call *call)
 		return -EOPNOTSUPP;
 	*info = (struct kws_info){
 		.size = info->size,
-		.workers = count_workers(),
+		.workers = kws_queue_cpus(kws_dev_queue),
 		.max_batch_entries = KWS_MAX_BATCH_ENTRIES,
 		.max_struct_size = KWS_MAX_STRUCT_SIZE,
 		.window_bytes = KWS_WINDOW_BYTES,
@@ -259,7 +249,7 @@ static const struct file_operations kws_dev_fops = {
 };
 
 static struct miscdevice kws_dev_misc = {
-	.minor = MISC_DYNAMIC_MINOR,
+	.minor = KWS_DEV_MINOR,
 	.name = "kws",
 	.fops = &kws_dev_fops,
 	.mode = 0600,
@@ -279,6 +269,11 @@ static int __init kws_dev_init(void)
 	if (err)
 		goto destroy_pool;
 	err = misc_register(&kws_dev_misc);
+	if (err == -EBUSY) {
+		pr_warn("kws: another driver has misc minor %d; taking a free one\n", KWS_DEV_MINOR);
+		kws_dev_misc.minor = MISC_DYNAMIC_MINOR;
+		err = misc_register(&kws_dev_misc);
+	}
 	if (err)
 		goto destroy_queue;
 	return 0;
@@ -303,3 +298,4 @@ module_exit(kws_dev_exit);
 
 MODULE_DESCRIPTION("Batches of operations for user space, run on kws");
 MODULE_LICENSE("GPL");
+MODULE_SOFTDEP("post: kws_ops");

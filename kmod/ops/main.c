@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The table of built-in operations. */
+#include <linux/miscdevice.h>
+
+#include "dev/minor.h"
 #include "ops.h"
 
 static const struct kws_op *const ops[] = {
@@ -50,3 +53,6 @@ module_exit(kws_ops_exit);
 
 MODULE_DESCRIPTION("Checksums, digests and codecs for /dev/kws");
 MODULE_LICENSE("GPL");
+/* Opening the device loads this module, and so the two that it depends on. */
+MODULE_ALIAS_MISCDEV(KWS_DEV_MINOR);
+MODULE_ALIAS("devname:kws");

@@ -34,7 +34,7 @@ objects = $(patsubst $(top)/%.c,$(out)/%.o,$(filter-out $(foreach name,$2,%/$(na
 	$(foreach pattern,$1,$(sort $(wildcard $(top)/$(pattern).c)))))
 
 kws := $(call objects,user-tools/hosted/shim/* kmod/core/* kmod/algo/*, \
-	chaos debug_fork debug_job freezer sysfs watchdog)
+	chaos debug_fork debug_job freezer params sysfs sysfs_pool sysfs_queue trace watchdog)
 bench := $(call objects,kmod/bench/* user-tools/hosted/*,chunks suites)
 command := $(call objects,user-tools/cli/* user-tools/lib/*,main bench_device)
 # The stand-in's runner must come first, and its end last.
@@ -57,8 +57,8 @@ print-cflags: $(stamp)
 	@echo $(cppflags) -fopenmp
 
 $(stamp): FORCE
-	@mkdir -p $(out)/empty/linux/sched
-	@grep -rhoP '#include <\Klinux/[^>]*' $(top)/kmod $(top)/kunit | sort -u | \
+	@mkdir -p $(out)/empty/linux/sched $(out)/empty/trace
+	@grep -rhoP '#include <\K(linux|trace)/[^>]*' $(top)/kmod $(top)/kunit | sort -u | \
 		while read -r name; do [ -e $(out)/empty/$$name ] || touch $(out)/empty/$$name; done
 	@echo '$(settings)' | cmp -s - $@ || echo '$(settings)' >$@
 

@@ -44,9 +44,9 @@ enum kws_tier {
 
 /**
  * struct kws_pool_attr - a pool's options; zero means the default
- * @cpus: its CPUs, online or not; by default, all that are not isolated
+ * @cpus: its CPUs, online or not; by default, as the module parameter "cpus" says
  * @policy: how its thieves choose victims
- * @nice: its threads' nice value
+ * @nice: its threads' nice value; by default, as the module parameter "nice" says
  * @max_spares: the most threads that it may add to relieve sleeping workers, up
  *              to 4096; by default 128 plus one for each CPU. Negative for none.
  */

@@ -19,7 +19,8 @@
  * @pool: where its jobs run; the default pool if NULL
  * @flags: KWS_QUEUE_*
  * @max_active: the most jobs in progress at once. The rest wait in order, so 1
- *              makes the queue ordered. Tasks within a job are not limited.
+ *              makes the queue ordered. Tasks within a job are not limited. The
+ *              administrator can set a lower limit, but no higher one.
  * @bound: the most jobs that may be submitted and not yet started
  * @near: where its jobs should start
  */
@@ -36,5 +37,6 @@ struct kws_queue *__must_check kws_queue_create(const char *name,
 void kws_queue_flush(struct kws_queue *queue);
 void kws_queue_destroy(struct kws_queue *queue);
 unsigned int kws_queue_slots(const struct kws_queue *queue);
+unsigned int kws_queue_cpus(const struct kws_queue *queue);
 
 #endif

@@ -9,6 +9,8 @@
 #include <linux/timerqueue.h>
 #include <linux/types.h>
 
+#include <kws/layout.h>
+
 struct kws_ctx;
 struct kws_job;
 struct kws_pool;
@@ -92,10 +94,14 @@ struct kws_job {
 	kws_done_fn done;		/* I */
 	kws_near_t near;		/* I */
 	u8 help;			/* I */
-	u8 pending_scope;		/* P: the submitter's NOIO and NOFS scope */
+	u8 pending_scope;		/* P: KWS_SCOPE_* in core/job.h */
 	u8 scope;			/* R */
 	union {				/* P: under the lock of the list that holds it */
-		struct list_head link;
+		struct {
+			struct list_head link;
+			u64 due_ns;		/* both: see core/meter.h */
+			unsigned int weight;
+		};
 		struct timerqueue_node timer;
 	};
 	struct kws_queue *pending_queue;	/* P */

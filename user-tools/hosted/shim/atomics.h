@@ -98,6 +98,7 @@ typedef struct { s64 counter; } atomic64_t;
 #define atomic_long_try_cmpxchg		atomic_try_cmpxchg
 #define atomic64_add(n, v)		((void)shim_plain(fetch_add, n, v))
 #define atomic64_add_return		atomic_add_return
+#define atomic64_inc_return(v)		atomic_add_return(1, v)
 #define atomic64_cmpxchg		atomic_cmpxchg
 #define atomic64_sub_and_test		atomic_sub_and_test
 #define atomic64_read			atomic_read

@@ -49,10 +49,15 @@ unsigned int cpumask_weight(const struct cpumask *mask);
 #define cpumask_copy(to, from)		cpumask_and(to, from, from)
 #define cpumask_empty(mask)		(!cpumask_weight(mask))
 #define cpumask_intersects(a, b)	cpumask_and(&(struct cpumask){}, a, b)
+#define cpumask_clear(mask)		memset(mask, 0, cpumask_size())
+#define __cpumask_set_cpu(cpu, mask)	assign_bit(cpu, (mask)->bits, true)
+#define zalloc_cpumask_var_node(mask, flags, node) zalloc_cpumask_var(mask, flags)
 #define zalloc_cpumask_var(mask, flags)	memset(mask, 0, cpumask_size())
 #define free_cpumask_var(mask)		((void)0)
 #define cpu_possible(cpu)		cpumask_test_cpu(cpu, cpu_possible_mask)
 #define cpu_active(cpu)			cpumask_test_cpu(cpu, cpu_active_mask)
+/* Only these can ever be online. */
+#define num_possible_cpus()		cpumask_weight(&shim_present)
 #define num_online_cpus()		cpumask_weight(cpu_online_mask)
 #define raw_smp_processor_id()		((int)current->cpu)
 #define smp_processor_id		raw_smp_processor_id
@@ -97,6 +102,7 @@ extern uintptr_t shim_percpu_offset;
 	((typeof(p))((uintptr_t)(p) + shim_percpu_offset + (uintptr_t)(cpu) * SHIM_PERCPU_STRIDE))
 #define per_cpu(name, cpu)		(*per_cpu_ptr(&(name), cpu))
 #define raw_cpu_ptr(p)			per_cpu_ptr(p, get_cpu())
+#define this_cpu_ptr			raw_cpu_ptr
 #define get_cpu()			(current->number)
 #define put_cpu()			((void)0)
 #define get_cpu_ptr			raw_cpu_ptr

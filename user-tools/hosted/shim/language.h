@@ -78,6 +78,7 @@ typedef __s64 s64;
 
 #define shim_choose(a, op, b, x, y) ({ __auto_type x = (a); __auto_type y = (b); x op y ? x : y; })
 #define shim_join(a, b)		a##b
+#define __PASTE(a, b)		shim_join(a, b)
 #define shim_fresh(number)	shim_join(shim_value_, number)
 #define min(a, b)	shim_choose(a, <, b, shim_fresh(__COUNTER__), shim_fresh(__COUNTER__))
 #define max(a, b)	shim_choose(a, >, b, shim_fresh(__COUNTER__), shim_fresh(__COUNTER__))

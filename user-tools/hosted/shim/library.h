@@ -83,6 +83,8 @@ void sort_r(void *base, size_t count, size_t size, cmp_r_func_t cmp, void *no_sw
 	    const void *priv);
 
 #define strscpy(to, from, size)	snprintf(to, size, "%s", from)
+/* Only sysfs and tracepoints would show the result. */
+#define string_escape_str(...)	((void)0)
 #define kbasename(path)		(path)
 void memset32(u32 *words, u32 value, size_t count);
 

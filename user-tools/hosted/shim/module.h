@@ -23,28 +23,15 @@ extern void (*const kws_unload)(void);
 #define module_param_named(name, variable, type, mode) \
 	typeof(variable) *const shim_param_##name = &(variable)
 #define module_param(name, type, mode) module_param_named(name, name, type, mode)
-#define module_param_cb(name, ops, arg, mode) \
-	const struct kernel_param_ops *const shim_param_##name = (ops)
 
 extern char **const shim_param_filter_glob;
-extern const struct kernel_param_ops *const shim_param_policy;
 
-struct kernel_param;
-
-struct kernel_param_ops {
-	int (*set)(const char *value, const struct kernel_param *param);
-	int (*get)(char *buffer, const struct kernel_param *param);
-};
-
-#define sysfs_emit sprintf
-#define sysfs_match_string(names, text)						\
-	({									\
-		int __at = ARRAY_SIZE(names);					\
-										\
-		while (__at-- && strcmp((names)[__at], text))			\
-			;							\
-		__at < 0 ? -EINVAL : __at;					\
-	})
+/* Tracepoints are never on. */
+#define TP_PROTO(...)				__VA_ARGS__
+#define TRACE_EVENT(name, proto, ...)		static inline void trace_##name(proto) {} shim_nothing
+#define DEFINE_EVENT(class, name, proto, args)	static inline void trace_##name(proto) {} shim_nothing
+#define DECLARE_EVENT_CLASS(...)		shim_nothing
+#define TRACE_DEFINE_ENUM(value)		shim_nothing
 
 struct file;
 struct inode;

@@ -6,6 +6,8 @@
 
 #include <kws.h>
 
+#include "core/pool.h"
+
 #define LEAF_NS		10000
 #define LEAVES_PER_CPU	256
 #define JOB_NS		10000
@@ -125,8 +127,10 @@ int main(int argc, char **argv)
 {
 	unsigned long wanted = argc > 1 ? strtoul(argv[1], NULL, 10) : 0;
 
+	if (argc > 2 && !strcmp(argv[2], "random"))
+		kws_defaults.policy = KWS_POLICY_RANDOM;
 	if (!wanted || wanted > SHIM_MAX_ONLINE || argc > 3 ||
-	    (argc > 2 && shim_param_policy->set(argv[2], NULL))) {
+	    (argc > 2 && kws_defaults.policy != KWS_POLICY_RANDOM && strcmp(argv[2], "topology") != 0)) {
 		fprintf(stderr, "usage: simulate CPUS [topology|random], with 1 to %d CPUs\n",
 			SHIM_MAX_ONLINE);
 		return 2;
