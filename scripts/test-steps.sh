@@ -92,9 +92,8 @@ settle() {
 }
 
 timed() {
-	local start=$SECONDS
-	"$@"
-	echo "  took $((SECONDS - start)) s"
+	local TIMEFORMAT='  took %0R s, and %0U s of user CPU time'
+	time "$@"
 }
 
 # beside STEP...: start a step that can share the host with others.

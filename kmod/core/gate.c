@@ -119,8 +119,7 @@ int kws_gate_set_limit(struct kws_queue *queue, unsigned int max_active)
 		return -EINVAL;
 	raw_spin_lock_irq(&queue->lock);
 	WRITE_ONCE(queue->max_active, max_active ?: queue->ceiling);
-	/* The freezer works by closing the gate, so a freezable queue always needs one. */
-	WRITE_ONCE(queue->gated, queue->max_active || queue->flags & KWS_QUEUE_FREEZABLE);
+	WRITE_ONCE(queue->gated, max_active || kws_queue_needs_gate(queue));
 	admit_all(queue);
 	return 0;
 }

@@ -10,6 +10,7 @@
 #include <linux/cpu.h>
 #include <linux/cpuhotplug.h>
 #include <linux/sched/isolation.h>
+#include <linux/sched/task.h>
 
 #include "worker.h"
 
@@ -45,24 +46,32 @@ static void float_in_pool(struct kws_worker *worker)
 		set_cpus_allowed_ptr(current, housekeeping_cpumask(HK_TYPE_DOMAIN));
 }
 
+/* Hotplug tells us before the scheduler is ready, so this may have to be tried again later. */
+static bool pin(struct task_struct *task, unsigned int cpu)
+{
+	return cpu_active(cpu) && !set_cpus_allowed_ptr(task, cpumask_of(cpu));
+}
+
 /* Called by @worker's thread: pin it to its CPU, or else let it float. */
 void kws_worker_place(struct kws_worker *worker)
 {
-	struct kws_station *station = worker->station;
-	/* Pairs with the release in set_online(). */
-	unsigned int placement = smp_load_acquire(&worker->pool->placement);
+	unsigned int placement;
 
-	if (worker->placement == placement)
-		return;
-	if (is_pinned(worker)) {
-		/* Hotplug tells us before the scheduler is ready. If so, try again later. */
-		if (!cpu_active(station->cpu) ||
-		    set_cpus_allowed_ptr(current, cpumask_of(station->cpu)))
+	/* Pairs with the release in replace_workers(). Look again: we may undo move_threads(). */
+	while ((placement = smp_load_acquire(&worker->pool->placement)) != worker->placement) {
+		if (!is_pinned(worker))
+			float_in_pool(worker);
+		else if (!pin(current, worker->station->cpu))
 			return;
-	} else {
-		float_in_pool(worker);
+		worker->placement = placement;
 	}
-	worker->placement = placement;
+}
+
+static void replace_workers(struct kws_pool *pool)
+{
+	lockdep_assert_held(&pool->mutex);
+	/* Pairs with the acquire in kws_worker_place(). */
+	smp_store_release(&pool->placement, pool->placement + 1);
 }
 
 static void set_online(struct kws_station *station, bool online)
@@ -75,8 +84,7 @@ static void set_online(struct kws_station *station, bool online)
 		return;
 	WRITE_ONCE(station->online, online);
 	WRITE_ONCE(pool->nr_online, pool->nr_online + (online ? 1 : -1));
-	/* Pairs with the acquire in kws_worker_place(). */
-	smp_store_release(&pool->placement, pool->placement + 1);
+	replace_workers(pool);
 
 	kws_racy();
 	/* The last station to go offline keeps serving, until another is back. */
@@ -188,21 +196,34 @@ static int prepare_stations(struct kws_pool *pool, const struct cpumask *cpus)
 	return err;
 }
 
-/* A body may run for long, so do not leave it to the workers. They still have the last word. */
+/*
+ * A body may run for long, so do not leave it to the workers. Moving a thread can mean waiting
+ * until it gets its CPU, so drop the mutex meanwhile, and let the workers have the last word.
+ */
 static void move_threads(struct kws_pool *pool)
 {
-	const struct kws_worker *worker;
 	struct task_struct *task;
-	unsigned int slot;
+	unsigned int slot, cpu;
+	bool pinned;
 
+	mutex_lock(&pool->mutex);
 	for (slot = 0; slot < pool->nr_slots; slot++) {
 		task = kws_own_thread(pool, slot);
 		if (!task)
 			continue;
-		worker = pool->slots[slot];
-		set_cpus_allowed_ptr(task, is_pinned(worker) ? cpumask_of(worker->station->cpu) :
-							       pool->cpus);
+		pinned = is_pinned(pool->slots[slot]);
+		cpu = pool->slots[slot]->station->cpu;
+		get_task_struct(task);
+		mutex_unlock(&pool->mutex);
+		if (pinned)
+			pin(task, cpu);
+		else if (cpumask_intersects(pool->cpus, cpu_active_mask))
+			set_cpus_allowed_ptr(task, pool->cpus);
+		put_task_struct(task);
+		mutex_lock(&pool->mutex);
 	}
+	replace_workers(pool);
+	mutex_unlock(&pool->mutex);
 }
 
 static void change_cpus(struct kws_pool *pool, const struct cpumask *cpus)
@@ -211,34 +232,39 @@ static void change_cpus(struct kws_pool *pool, const struct cpumask *cpus)
 	int cpu;
 
 	cpumask_copy(pool->cpus, cpus);
-	/* The new ones first, so that none of the old is left serving as the last. */
 	for_each_cpu_and(cpu, cpus, cpu_online_mask) {
 		kws_topology_locate(pool->by_cpu[cpu]);
 		set_online(pool->by_cpu[cpu], true);
 	}
+	/* The old ones stop only when the new ones serve, and know where to steal. */
+	kws_topology_order(pool);
 	for (i = 0; i < pool->nr_stations; i++)
 		if (!cpumask_test_cpu(pool->stations[i]->cpu, cpus))
 			set_online(pool->stations[i], false);
-	move_threads(pool);
 }
 
-/* After an error the pool works where it did. */
+/* After an error the pool works where it did, though it may have gained idle stations. */
 int kws_pool_set_cpus(struct kws_pool *pool, const struct cpumask *cpus)
 {
 	int err = -ENODEV;
 
+	mutex_lock(&pool->mask_mutex);
 	cpus_read_lock();
 	mutex_lock(&pool->mutex);
 	if (!cpumask_intersects(cpus, cpu_online_mask)) {
 		err = -EINVAL;
 	} else if (pool->attached) {
 		err = prepare_stations(pool, cpus);
-		if (!err)
+		if (err)
+			kws_topology_order(pool);
+		else
 			change_cpus(pool, cpus);
-		kws_topology_order(pool);
 	}
 	mutex_unlock(&pool->mutex);
 	cpus_read_unlock();
+	if (!err)
+		move_threads(pool);
+	mutex_unlock(&pool->mask_mutex);
 	return err;
 }
 

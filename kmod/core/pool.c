@@ -147,6 +147,7 @@ static struct kws_pool *alloc_pool(const char *name, const struct kws_pool_attr 
 	if (attr->max_spares >= 0)
 		pool->max_spares = attr->max_spares ?: BASE_SPARES + cpumask_weight(pool->cpus);
 	pool->nr_slots = 2 * pool->capacity + pool->max_spares + KWS_MAX_RESCUERS;
+	mutex_init(&pool->mask_mutex);
 	mutex_init(&pool->mutex);
 	kws_inbox_init(&pool->urgent, &pool->side_jobs);
 	INIT_WORK(&pool->spare_work, kws_spare_work);

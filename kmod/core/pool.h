@@ -75,7 +75,7 @@ struct kws_rescuer {
 
 struct kws_pool {
 	char name[KWS_NAME_SIZE];		/* I */
-	cpumask_var_t cpus;			/* M, and the hotplug lock to change it */
+	cpumask_var_t cpus;			/* M, mask_mutex and the hotplug lock to write */
 	enum kws_policy policy;			/* M+ */
 	int nice;				/* M+ */
 	u32 spin_ns;				/* M+: the longest that a worker spins */
@@ -112,6 +112,7 @@ struct kws_pool {
 	struct list_head shelf;			/* shelf_lock: jobs, see shelf.c */
 	struct kws_inbox urgent;
 
+	struct mutex mask_mutex;		/* one change of the mask at a time */
 	struct mutex mutex;			/* nests inside cpus_read_lock() */
 	atomic_t nr_queues;			/* A */
 	struct hrtimer tick;			/* A */

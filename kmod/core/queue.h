@@ -108,6 +108,12 @@ static __always_inline void kws_epoch_leave(struct kws_epoch *epoch, int runs)
 		complete(&epoch->queue->flushed);
 }
 
+/* Whatever the administrator says. The freezer works by closing the gate. */
+static inline bool kws_queue_needs_gate(const struct kws_queue *queue)
+{
+	return queue->ceiling || queue->flags & KWS_QUEUE_FREEZABLE;
+}
+
 static inline void kws_queue_free_room(struct kws_queue *queue)
 {
 	if (queue->bounded)

@@ -46,9 +46,15 @@ static int finish_here(struct kws_job *job)
 }
 
 /* Return: whether a run on @queue may skip its gate and its bound. */
-static bool may_bypass(const struct kws_queue *queue, const struct kws_job *outer)
+static bool may_bypass(const struct kws_queue *queue, const struct kws_worker *caller)
 {
-	if (!READ_ONCE(queue->gated) && !queue->bounded)
+	const struct kws_job *outer = caller ? caller->ctx.job : NULL;
+	bool gated = READ_ONCE(queue->gated);
+
+	/* A gate that the client does not know of must not make its threads wait for each other. */
+	if (caller && caller->pool == queue->pool)
+		gated = kws_queue_needs_gate(queue);
+	if (!gated && !queue->bounded)
 		return true;
 	/* A nested run is part of its outer jobs, one of which may have been through them. */
 	while (outer && outer->epoch->queue != queue)
@@ -141,7 +147,7 @@ int kws_run(struct kws_queue *queue, struct kws_job *job)
 	if (!kws_near_valid(job->near))
 		return -EINVAL;
 	/* A callback is promised a worker's stack, and may submit a run that we must wait for. */
-	if (job->done || !may_bypass(queue, worker ? worker->ctx.job : NULL))
+	if (job->done || !may_bypass(queue, worker))
 		return submit_and_wait(queue, job);
 	if (!worker) {
 		kws_job_might_wait(job);

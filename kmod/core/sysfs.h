@@ -20,7 +20,7 @@ struct kws_subject {
 struct kws_file {
 	struct attribute attr;
 	ssize_t (*show)(const struct kws_subject *of, char *buf);
-	/* Gets one line of text. Changes nothing if it returns an error. */
+	/* Gets one line of text. After an error the setting is as it was. */
 	int (*store)(const struct kws_subject *of, const char *text);
 	size_t offset;
 };

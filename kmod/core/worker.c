@@ -101,6 +101,11 @@ static void adapt_spin(struct kws_worker *worker, u64 idle_since)
 	worker->spin_ns = min(max_t(u32, next, SPIN_MIN_NS), most);
 }
 
+static void start_spin(const struct kws_worker *worker, struct kws_spin *spin)
+{
+	kws_spin_start(spin, min(worker->spin_ns, READ_ONCE(worker->pool->spin_ns)));
+}
+
 /* Spin, and then sleep, until there is work. Return: false if the thread should end. */
 static noinline bool wait_for_work(struct kws_worker *worker, struct kws_work *work)
 {
@@ -111,7 +116,7 @@ static noinline bool wait_for_work(struct kws_worker *worker, struct kws_work *w
 	/* There is no spinning on a CPU that others want, so there this is the only full tour. */
 	if (kws_cpu_wanted() && !kws_is_surplus(worker) && find_work(worker, 0, work))
 		return true;
-	kws_spin_start(&spin, worker->spin_ns);
+	start_spin(worker, &spin);
 	do {
 		if (!kws_is_surplus(worker) && kws_spin_more(&spin))
 			continue;
@@ -119,7 +124,7 @@ static noinline bool wait_for_work(struct kws_worker *worker, struct kws_work *w
 			return false;
 		kws_worker_place(worker);
 		cond_resched();
-		kws_spin_start(&spin, worker->spin_ns);
+		start_spin(worker, &spin);
 	} while (kws_is_surplus(worker) || !find_work(worker, reach_of(worker), work));
 	adapt_spin(worker, idle_since);
 	return true;

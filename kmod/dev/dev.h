@@ -151,6 +151,7 @@ struct kws_offer *kws_offer_get(u32 id);
 void kws_offer_put(struct kws_offer *offer);
 bool __must_check kws_offer_enter(struct kws_offer *offer);
 void kws_offer_leave(struct kws_offer *offer);
+void kws_offers_load(void);
 int kws_offer_describe(struct kws_op_info *info);
 
 /* An operation in progress. A stream carries it from one entry to the next. */

@@ -57,6 +57,7 @@ static int ioctl_op_info(struct kws_ioctl_call *call)
 {
 	if (call->arg.op_info.flags & ~KWS_OP_INFO_NEXT)
 		return -EOPNOTSUPP;
+	kws_offers_load();
 	return kws_offer_describe(&call->arg.op_info) ?: respond(call);
 }
 
@@ -270,9 +271,11 @@ static int __init kws_dev_init(void)
 		goto destroy_pool;
 	err = misc_register(&kws_dev_misc);
 	if (err == -EBUSY) {
-		pr_warn("kws: another driver has misc minor %d; taking a free one\n", KWS_DEV_MINOR);
 		kws_dev_misc.minor = MISC_DYNAMIC_MINOR;
 		err = misc_register(&kws_dev_misc);
+		if (!err)
+			pr_warn("kws: another driver has misc minor %d: /dev/kws must have %d\n",
+				KWS_DEV_MINOR, kws_dev_misc.minor);
 	}
 	if (err)
 		goto destroy_queue;
@@ -298,4 +301,3 @@ module_exit(kws_dev_exit);
 
 MODULE_DESCRIPTION("Batches of operations for user space, run on kws");
 MODULE_LICENSE("GPL");
-MODULE_SOFTDEP("post: kws_ops");

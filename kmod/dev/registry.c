@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The operations on offer, and which of them the administrator allows. */
+#include <linux/kmod.h>
+#include <linux/miscdevice.h>
 #include <linux/module.h>
 #include <linux/mutex.h>
+#include <linux/sched/signal.h>
 #include <linux/slab.h>
 #include <linux/string.h>
 
 #include "dev.h"
+#include "minor.h"
 
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyz0123456789_-"
 
@@ -15,6 +19,8 @@ static DEFINE_XARRAY_ALLOC1(offers);
 static u32 next_id;
 /* "*", or names with commas between them. Under offers_lock. */
 static char allowed_names[1024] = "*";
+/* Only ever set: what is on offer is now the administrator's choice. */
+static bool settled;
 
 /* Returns the length of the name that @text starts with, or 0 if it does not. */
 static size_t name_length(const char *text)
@@ -106,6 +112,19 @@ static struct kws_offer *find_by_name(const char *name)
 	return NULL;
 }
 
+/*
+ * Whoever loaded the device may not have asked for the built-in operations, or may still be
+ * loading them. open() cannot see to that: it holds a mutex that every misc device needs.
+ */
+void kws_offers_load(void)
+{
+	if (READ_ONCE(settled))
+		return;
+	request_module("char-major-%d-%d", MISC_MAJOR, KWS_DEV_MINOR);
+	if (!fatal_signal_pending(current))
+		WRITE_ONCE(settled, true);
+}
+
 static bool op_is_valid(const struct kws_op *op)
 {
 	if (!op->name || !name_length(op->name) || op->name[name_length(op->name)] ||
@@ -179,6 +198,7 @@ void kws_op_unregister(const struct kws_op *op)
 		mutex_unlock(&offers_lock);
 		return;
 	}
+	WRITE_ONCE(settled, true);
 	xa_erase(&offers, offer->id);
 	mutex_unlock(&offers_lock);
 

@@ -35,9 +35,24 @@ check "$cycles cycles" cycle
 check "unloading under load" busy_unload
 same "no thread is left" "" "$(grep -s '^kws[-/]' /proc/[0-9]*/comm)"
 check "no sysfs folder is left" test ! -e /sys/kernel/kws
-check "an unknown policy is refused" refuses modprobe kws policy=nearest
-check "a known one is not" modprobe kws policy=random
-same "and is used" random "$(cat /sys/kernel/kws/default/policy)"
+for setting in policy=nearest cpus= cpus=9999 nice=20 spin_us=-1 spin_us=10001; do
+	check "$setting is refused" refuses modprobe kws $setting
+done
+check "good parameters are not" modprobe kws cpus=0 policy=random nice=-4 spin_us=7
+for folder in /sys/module/kws/parameters /sys/kernel/kws/default; do
+	same "$folder has them" "0 random -4 7" "$(cd $folder && cat cpus policy nice spin_us | xargs)"
+done
 rmmod kws
+
+check "the device's module loads alone" modprobe kws_dev
+check "a look-up then loads the operations" kws sum /etc/passwd
+check "which can be unloaded" rmmod kws_ops
+check "and stay so" refuses kws sum /etc/passwd
+rmmod kws_dev kws
+mknod /dev/kws c 10 246
+check "opening the device loads all three" sh -c ': </dev/kws && [ -d /sys/module/kws_ops ]'
+rmmod kws_ops kws_dev kws
+rm /dev/kws
+
 check "the modules load again" modprobe -a kws_dev kws_ops kws_bench
 finish

@@ -1,0 +1,320 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Changing pools and queues through sysfs while they work. */
+#include <linux/cpu.h>
+
+#include "common/fib.h"
+#include "core/worker.h"
+#include "knob.h"
+
+static void a_bad_value_changes_nothing(struct kunit *test)
+{
+	static const struct {
+		const char *name, *good, *bad[7];
+	} knobs[] = {
+		{ "../cpus", "0\n", { "-1", "1-0", "0,99999", "0x1", "," } },
+		{ "../policy", "random\n", { "Random", "rand", "0" } },
+		{ "../nice", "-7\n", { "20", "-21", "1.5", "0x1", "4294967297" } },
+		{ "../spin_us", "9\n", { "-1", "10001", "1us", "4294967297" } },
+		{ "priority", "high\n", { "1", "low" } },
+		{ "max_active", "2\n", { "-1", "5", "4294967297", "2 2" } },
+	};
+	static const char * const never[] = { "\n", " ", "junk", "0\n0", "1\n\n" };
+	struct kws_queue_attr attr = { .pool = rig_pool(test, 0, -1), .max_active = 4 };
+	struct kws_queue *queue = rig_queue(test, &attr);
+	const char * const *bad;
+	struct file *file;
+	int i;
+
+	for (i = 0; i < ARRAY_SIZE(knobs); i++) {
+		const char *name = knobs[i].name;
+
+		KUNIT_EXPECT_EQ(test, knob_set(test, queue, name, knobs[i].good), 0);
+		file = knob_open(test, queue, name, O_WRONLY);
+		for (bad = knobs[i].bad; *bad; bad++)
+			KUNIT_EXPECT_EQ_MSG(test, knob_put(file, *bad, strlen(*bad)), -EINVAL,
+					    "%s: %s", name, *bad);
+		for (bad = never; bad < never + ARRAY_SIZE(never); bad++)
+			KUNIT_EXPECT_EQ_MSG(test, knob_put(file, *bad, strlen(*bad)), -EINVAL,
+					    "%s: %s", name, *bad);
+		KUNIT_EXPECT_EQ(test, knob_put(file, "1\0x", 3), -EINVAL);
+		filp_close(file, NULL);
+		knob_expect(test, queue, name, knobs[i].good);
+	}
+	KUNIT_EXPECT_EQ(test, READ_ONCE(attr.pool->policy), KWS_POLICY_RANDOM);
+}
+
+/* Keeps saying where it is, and how nice. */
+static int report_place(struct kws_ctx *ctx, struct kws_task *task)
+{
+	struct rig_job *job = container_of(task, struct rig_job, job.task);
+
+	atomic_inc(&job->started);
+	do {
+		WRITE_ONCE(job->cpu, raw_smp_processor_id());
+		WRITE_ONCE(job->stamp, data_race(task_nice(current)));
+		cond_resched();
+	} while (READ_ONCE(job->hold) != RIG_PASS);
+	return 0;
+}
+
+static void a_pool_moves_with_its_running_body(struct kunit *test)
+{
+	struct rig_job *jobs = rig_jobs(test, 2);
+	struct kws_queue *queue = rig_private(test, 1, -1);
+	unsigned int slots = kws_queue_slots(queue), i;
+
+	if (num_online_cpus() < 2)
+		kunit_skip(test, "too few CPUs");
+	kws_job_init(&jobs[0].job, report_place, NULL);
+	rig_hold(test, queue, &jobs[0], RIG_SPIN);
+	KUNIT_EXPECT_EQ(test, kws_submit(queue, &jobs[1].job), 0);
+	KUNIT_ASSERT_EQ(test, knob_set(test, queue, "../cpus", "1"), 0);
+	KUNIT_EXPECT_TRUE(test, rig_sleep_until(READ_ONCE(jobs[0].cpu) == 1));
+	KUNIT_EXPECT_EQ(test, kws_wait(&jobs[1].job), 0);
+	KUNIT_EXPECT_EQ(test, jobs[1].cpu, 1);
+	knob_expect(test, queue, "../cpu0/online", "0\n");
+	rig_release(&jobs[0]);
+
+	/* Not even a caller on the old CPU works there. */
+	rig_pin(0);
+	for (i = 0; i < 20; i++) {
+		KUNIT_EXPECT_EQ(test, kws_run(queue, &jobs[1].job), 0);
+		KUNIT_EXPECT_EQ(test, jobs[1].cpu, 1);
+	}
+	KUNIT_EXPECT_EQ(test, kws_queue_cpus(queue), 1);
+	KUNIT_EXPECT_EQ(test, knob_set(test, queue, "../cpus", "0-1"), 0);
+	KUNIT_EXPECT_EQ(test, kws_queue_cpus(queue), 2);
+	KUNIT_EXPECT_EQ(test, kws_queue_slots(queue), slots);
+}
+
+static void a_new_mask_follows_hotplug(struct kunit *test)
+{
+	struct kws_queue *queue = rig_private(test, 2, -1);
+
+	KUNIT_EXPECT_EQ(test, knob_set(test, queue, "../cpus", "0"), 0);
+	KUNIT_ASSERT_EQ(test, remove_cpu(1), 0);
+	KUNIT_EXPECT_EQ(test, knob_set(test, queue, "../cpus", "1"), -EINVAL);
+	KUNIT_EXPECT_EQ(test, add_cpu(1), 0);
+	KUNIT_EXPECT_EQ(test, kws_queue_cpus(queue), 1);
+	KUNIT_ASSERT_EQ(test, remove_cpu(1), 0);
+	KUNIT_EXPECT_EQ(test, knob_set(test, queue, "../cpus", "0,1"), 0);
+	KUNIT_EXPECT_EQ(test, kws_queue_cpus(queue), 1);
+	KUNIT_EXPECT_EQ(test, add_cpu(1), 0);
+	KUNIT_EXPECT_EQ(test, kws_queue_cpus(queue), 2);
+}
+
+#ifdef CONFIG_FAULT_INJECTION
+static void a_mask_without_memory_changes_nothing(struct kunit *test)
+{
+	struct kws_queue *queue = rig_private(test, 1, -1);
+	unsigned int nth = 0;
+	struct file *file;
+	u64 result;
+	int err;
+
+	if (num_online_cpus() < 2)
+		kunit_skip(test, "too few CPUs");
+	do {
+		knob_expect(test, queue, "../cpus", "0\n");
+		KUNIT_EXPECT_EQ(test, kws_queue_cpus(queue), 1);
+		file = knob_open(test, queue, "../cpus", O_WRONLY);
+		current->fail_nth = ++nth;
+		err = knob_put(file, "0-1", 3);
+		current->fail_nth = 0;
+		filp_close(file, NULL);
+		KUNIT_EXPECT_EQ(test, rig_fib(queue, 8, false, &result), 0);
+	} while (err == -ENOMEM);
+	KUNIT_EXPECT_EQ(test, err, 0);
+	KUNIT_EXPECT_GT(test, nth, 8);
+	KUNIT_EXPECT_EQ(test, kws_queue_cpus(queue), 2);
+}
+#endif
+
+static void nice_reaches_old_and_new_threads(struct kunit *test)
+{
+	struct rig_job *jobs = rig_jobs(test, 3);
+	struct kws_queue *queue = rig_private(test, 1, 1);
+
+	kws_job_init(&jobs[0].job, report_place, NULL);
+	kws_job_init(&jobs[2].job, report_place, NULL);
+	rig_hold(test, queue, &jobs[0], RIG_SPIN);
+	KUNIT_EXPECT_EQ(test, knob_set(test, queue, "../nice", "3"), 0);
+	KUNIT_EXPECT_TRUE(test, rig_sleep_until(READ_ONCE(jobs[0].stamp) == 3));
+	rig_release(&jobs[0]);
+	rig_hold(test, queue, &jobs[1], RIG_SLEEP);
+	KUNIT_EXPECT_EQ(test, rig_on_worker(queue, &jobs[2].job), 0);
+	KUNIT_EXPECT_EQ(test, jobs[2].stamp, 3);
+}
+
+static void a_worker_keeps_to_the_spin_budget(struct kunit *test)
+{
+	struct rig_job *job = rig_jobs(test, 1);
+	struct kws_queue *queue = rig_private(test, 1, -1);
+	const struct kws_station *station = queue->pool->stations[0];
+	int us;
+
+	for (us = 1; us >= 0; us--) {
+		KUNIT_EXPECT_EQ(test, knob_set(test, queue, "../spin_us", us ? "1" : "0"), 0);
+		KUNIT_EXPECT_TRUE(test, rig_sleep_until(READ_ONCE(station->idle)));
+		KUNIT_EXPECT_EQ(test, rig_on_worker(queue, &job->job), 0);
+		KUNIT_EXPECT_EQ(test, data_race(station->primary->spin_ns), us * NSEC_PER_USEC);
+	}
+}
+
+static void priority_decides_who_starts(struct kunit *test)
+{
+	struct rig_job *jobs = rig_jobs(test, 17);
+	struct kws_queue_attr attr = { .pool = rig_pool(test, 1, -1) };
+	struct kws_queue *queues[2] = { rig_queue(test, &attr), rig_queue(test, &attr) };
+	atomic_t *clock = rig_alloc(test, sizeof(*clock));
+	int round, i, ahead;
+
+	for (round = 0; round < 2; round++) {
+		KUNIT_EXPECT_EQ(test, knob_set(test, queues[1], "priority",
+					       round ? "normal" : "high"), 0);
+		rig_hold(test, queues[0], &jobs[16], RIG_SPIN);
+		atomic_set(clock, 0);
+		for (i = 0; i < 16; i++) {
+			jobs[i].clock = clock;
+			KUNIT_EXPECT_EQ(test, kws_submit(queues[i / 8], &jobs[i].job), 0);
+		}
+		rig_release(&jobs[16]);
+		kws_queue_flush(queues[0]);
+		kws_queue_flush(queues[1]);
+		for (ahead = 0, i = 8; i < 16; i++)
+			ahead += jobs[i].stamp <= 8;
+		KUNIT_EXPECT_EQ(test, ahead, round ? 0 : 8);
+	}
+}
+
+static int started(const struct rig_job *jobs, int count)
+{
+	int sum = 0;
+
+	while (count--)
+		sum += atomic_read(&jobs[count].started);
+	return sum;
+}
+
+static void expect_started(struct kunit *test, const struct rig_job *jobs, int count, int expected)
+{
+	KUNIT_EXPECT_TRUE(test, rig_sleep_until(started(jobs, count) >= expected));
+	msleep(30);
+	KUNIT_EXPECT_EQ(test, started(jobs, count), expected);
+}
+
+static void hold_all(struct kunit *test, struct kws_queue *queue, struct rig_job *jobs, int count)
+{
+	while (count--) {
+		jobs[count].hold = RIG_SLEEP;
+		KUNIT_EXPECT_EQ(test, kws_submit(queue, &jobs[count].job), 0);
+	}
+}
+
+static void release_all(struct kws_queue *queue, struct rig_job *jobs, int count)
+{
+	while (count--)
+		rig_release(&jobs[count]);
+	kws_queue_flush(queue);
+}
+
+static void a_limit_comes_and_goes_under_load(struct kunit *test)
+{
+	struct rig_job *jobs = rig_jobs(test, 7), *earlier = &jobs[6];
+	struct kws_queue *queue = rig_queue(test, NULL);
+
+	/* Two runs from before the gate, one of them deferred, must not make room in it. */
+	rig_hold(test, queue, earlier, RIG_SLEEP);
+	KUNIT_EXPECT_EQ(test, kws_submit(queue, &earlier->job), 0);
+	KUNIT_EXPECT_EQ(test, knob_set(test, queue, "max_active", "1"), 0);
+	hold_all(test, queue, jobs, 6);
+	rig_release(earlier);
+	KUNIT_EXPECT_EQ(test, kws_wait(&earlier->job), 0);
+	KUNIT_EXPECT_EQ(test, atomic_read(&earlier->ended), 2);
+	expect_started(test, jobs, 6, 1);
+
+	KUNIT_EXPECT_EQ(test, knob_set(test, queue, "max_active", "3"), 0);
+	expect_started(test, jobs, 6, 3);
+	/* And one that is deferred at the gate must outlast it. */
+	KUNIT_EXPECT_EQ(test, kws_submit(queue, &jobs[5].job), 0);
+	KUNIT_EXPECT_EQ(test, knob_set(test, queue, "max_active", "0"), 0);
+	expect_started(test, jobs, 6, 6);
+	release_all(queue, jobs, 6);
+	KUNIT_EXPECT_EQ(test, started(jobs, 6), 7);
+	KUNIT_EXPECT_EQ(test, queue->active, 0);
+}
+
+static void the_clients_limit_is_the_highest(struct kunit *test)
+{
+	struct rig_job *jobs = rig_jobs(test, 4);
+	struct kws_queue_attr attr = { .max_active = 2 };
+	struct kws_queue *queue = rig_queue(test, &attr);
+
+	KUNIT_EXPECT_EQ(test, knob_set(test, queue, "max_active", "1"), 0);
+	hold_all(test, queue, jobs, 4);
+	KUNIT_EXPECT_EQ(test, knob_set(test, queue, "max_active", "3"), -EINVAL);
+	expect_started(test, jobs, 4, 1);
+	KUNIT_EXPECT_EQ(test, knob_set(test, queue, "max_active", "0"), 0);
+	knob_expect(test, queue, "max_active", "2\n");
+	expect_started(test, jobs, 4, 2);
+	release_all(queue, jobs, 4);
+}
+
+static int count_chunk(struct kws_ctx *ctx, u64 begin, u64 end, void *items)
+{
+	atomic_add(end - begin, items);
+	return 0;
+}
+
+struct nester {
+	struct kws_job job;
+	struct kws_queue *inner;
+	atomic_t items;
+};
+
+static int nest(struct kws_ctx *ctx, struct kws_task *task)
+{
+	struct nester *nester = container_of(task, struct nester, job.task);
+
+	return kws_for(nester->inner, 0, 10, count_chunk, &nester->items, NULL);
+}
+
+static void nest_in_callback(struct kws_job *job, int error)
+{
+	nest(NULL, &job->task);
+}
+
+/* The pool has one thread, so a run that waited for the gate would never start. */
+static void a_limit_leaves_nested_runs_nested(struct kunit *test)
+{
+	struct nester *nester = rig_alloc(test, sizeof(*nester));
+	struct kws_queue_attr attr = { .pool = rig_pool(test, 1, -1) };
+	struct kws_queue *other = rig_queue(test, &attr);
+
+	nester->inner = rig_queue(test, &attr);
+	KUNIT_EXPECT_EQ(test, knob_set(test, nester->inner, "max_active", "1"), 0);
+	kws_job_init(&nester->job, nest, &(struct kws_job_attr) { .done = nest_in_callback });
+	KUNIT_EXPECT_EQ(test, rig_on_worker(other, &nester->job), 0);
+	KUNIT_EXPECT_EQ(test, rig_on_worker(nester->inner, &nester->job), 0);
+	KUNIT_EXPECT_EQ(test, atomic_read(&nester->items), 40);
+}
+
+static struct kunit_case cases[] = {
+	KUNIT_CASE(a_bad_value_changes_nothing),
+	KUNIT_CASE(a_pool_moves_with_its_running_body),
+	KUNIT_CASE(a_new_mask_follows_hotplug),
+#ifdef CONFIG_FAULT_INJECTION
+	KUNIT_CASE(a_mask_without_memory_changes_nothing),
+#endif
+	KUNIT_CASE(nice_reaches_old_and_new_threads),
+	KUNIT_CASE(a_worker_keeps_to_the_spin_budget),
+	KUNIT_CASE(priority_decides_who_starts),
+	KUNIT_CASE(a_limit_comes_and_goes_under_load),
+	KUNIT_CASE(a_limit_leaves_nested_runs_nested),
+	KUNIT_CASE(the_clients_limit_is_the_highest),
+	{}
+};
+
+static struct kunit_suite suite = { .name = "kws_control", .test_cases = cases };
+
+kunit_test_suite(suite);
