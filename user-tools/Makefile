@@ -7,7 +7,8 @@
 #   make install       under $(DESTDIR)$(PREFIX)
 #   make print-cflags  the preprocessor flags, for clang-tidy
 #
-# A test program or a fuzz target says what else it needs in lines of a comment:
+# A test program or a fuzz target says what else it needs in lines of a comment,
+# and a file of the command may have the first kind:
 #
 #    * Packages: fuse3 liburing      as pkg-config names them
 #    * Sources: tests/more/x.c       from this folder
@@ -20,6 +21,7 @@ soname := libkws.so.1
 PREFIX ?= /usr/local
 LIBDIR ?= $(PREFIX)/lib
 CFLAGS ?= -O2 -g
+PKG_CONFIG ?= pkg-config
 FUZZ_CC ?= clang
 FUZZ_SECONDS ?= 3
 FUZZ ?= $(basename $(notdir $(wildcard tests/fuzz/*.c)))
@@ -31,11 +33,11 @@ warnings := -Wall -Wextra -Wshadow -Wmissing-prototypes -Wstrict-prototypes \
 	$(if $(filter 1,$(WERROR)),-Werror)
 compile = $(CC) $(cppflags) $(warnings) $(CFLAGS) -MMD -MP
 fuzz_flags := -O1 -g -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all
-cli_libs := -pthread -ljson-c -llz4 -lzstd -lxxhash -lm
+cli_libs = -pthread -ljson-c -llz4 -lzstd -lxxhash -lm $(call packages,--libs,$(wildcard cli/*.c))
 
 # $(call wanted,KEY,FILES): the words on their " * KEY:" lines.
 wanted = $(shell sed -n 's/^ \* $1: //p' $2)
-packages = $(foreach name,$(sort $(call wanted,Packages,$2)),$(shell pkg-config $1 $(name)))
+packages = $(foreach name,$(sort $(call wanted,Packages,$2)),$(shell $(PKG_CONFIG) $1 $(name)))
 own_cflags = $(call packages,--cflags,$1) $(filter-out -l%,$(call wanted,Flags,$1))
 own_libs = $(call packages,--libs,$1) $(call wanted,Flags,$1)
 # $(call own_objects,FILE,FOLDER)
@@ -78,7 +80,7 @@ install: all
 		lib/libkws.pc.in >$(DESTDIR)$(LIBDIR)/pkgconfig/libkws.pc
 
 print-cflags:
-	@echo $(cppflags) $(call own_cflags,$(wildcard tests/*.c tests/*/*.c))
+	@echo $(cppflags) $(call own_cflags,$(wildcard cli/*.c tests/*.c tests/*/*.c))
 
 clean:
 	rm -rf $(out)

@@ -66,6 +66,16 @@ image_modules() {
 	depmod -b "$root" "$release"
 }
 
+# image_terminal ROOT TYPE: copy the host's description of a terminal. Fails if it has none.
+image_terminal() {
+	local file
+	[[ $2 =~ ^[[:alnum:]][[:alnum:]._+-]*$ ]] || return
+	for file in {/etc,/lib,/usr/share}/terminfo/"${2:0:1}/$2"; do
+		[ ! -f "$file" ] || { install -Dm644 "$file" "$1/lib/terminfo/${2:0:1}/$2" && return; }
+	done
+	false
+}
+
 # image_base ROOT BUSYBOX
 image_base() {
 	mkdir -p "$1"/{dev,disk,etc,proc,run,sys,tmp,work}
@@ -75,6 +85,7 @@ image_base() {
 	install "$top/scripts/guest/init" "$1/init"
 	printf '%s\n' root:x:0:0::/work:/bin/sh nobody:x:65534:65534::/tmp:/bin/sh >"$1/etc/passwd"
 	printf '%s\n' root:x:0: nogroup:x:65534: >"$1/etc/group"
+	image_terminal "$1" vt100 || true
 }
 
 # image_add ROOT PATH: put a file or folder in the working folder, under its base name.

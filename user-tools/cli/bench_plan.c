@@ -19,10 +19,7 @@
 
 uint64_t bench_clock(clockid_t clock)
 {
-	struct timespec now;
-
-	clock_gettime(clock, &now);
-	return now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
+	return clock_ns(clock);
 }
 
 static bool plan_size(struct bench_plan *plan, const struct bench_request *request, uint32_t usual,

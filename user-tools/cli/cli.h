@@ -9,12 +9,15 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
 
 #include <json-c/json.h>
 
-#define VERSION "0.1.0"
+#define VERSION "0.2.0"
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+
+#define NS_PER_SECOND UINT64_C(1000000000)
 
 #define PRINTF_LIKE(string, first) __attribute__((format(printf, string, first)))
 
@@ -22,6 +25,19 @@
 #define EXIT_USAGE 2
 /* In place of an exit status: the command is not over. */
 #define CARRY_ON (-1)
+
+static inline uint64_t clock_ns(clockid_t clock)
+{
+	struct timespec now;
+
+	clock_gettime(clock, &now);
+	return now.tv_sec * NS_PER_SECOND + now.tv_nsec;
+}
+
+static inline struct timespec to_timespec(uint64_t ns)
+{
+	return (struct timespec){ (time_t)(ns / NS_PER_SECOND), (long)(ns % NS_PER_SECOND) };
+}
 
 /*
  * Commands. argv[0] is the command's name and the result is the exit status.
@@ -34,10 +50,16 @@ int cmd_bench(int argc, char **argv);
 int cmd_info(int argc, char **argv);
 int cmd_stats(int argc, char **argv);
 int cmd_sum(int argc, char **argv);
+int cmd_top(int argc, char **argv);
 int cmd_topo(int argc, char **argv);
+int cmd_trace(int argc, char **argv);
 int cmd_verity(int argc, char **argv);
 
 /* report.c: messages on standard error. Arguments may hold any bytes. */
+
+/* Takes the module's name twice. */
+#define NOT_LOADED "the %s module is not loaded: run 'modprobe %s' as root"
+#define OLD_MODULE "the kws module that is loaded is older than this program: reload it"
 
 /* Prints "kws: MESSAGE" and a newline, with control characters escaped. */
 void report(const char *format, ...) PRINTF_LIKE(1, 2);
@@ -57,9 +79,11 @@ void *grow(void *array, size_t count, size_t size);
 
 /* options.c */
 
+#define SECONDS_RANGE "from 0.01 to 1000000 seconds"
+
 /*
  * getopt_long(), except that it reports a bad option itself and then returns
- * '?'. @letters must begin with ':'.
+ * '?'. @letters must begin with ':' or "+:".
  */
 int next_option(int argc, char **argv, const char *letters, const struct option *options);
 
@@ -75,6 +99,8 @@ struct syntax {
 int read_options(int argc, char **argv, const struct syntax *syntax, void *context);
 /* Accepts decimal digits and nothing else. */
 bool parse_u64(const char *text, uint64_t *value);
+/* Accepts a decimal number, such as 2 or 0.25, that is in SECONDS_RANGE. */
+bool parse_seconds(const char *text, uint64_t *ns);
 /* For a command that takes only --json and --help. Returns CARRY_ON or an exit status. */
 int parse_json_option(int argc, char **argv, const char *help, bool *json);
 
@@ -115,6 +141,8 @@ bool is_utf8(const char *text);
 bool is_printable(const char *text);
 /* Writes @text with whatever is not printable as \n, \r, \t or \xHH. */
 void put_printable(FILE *stream, const char *text);
+/* What put_printable() would write, for free() to release. */
+char *printable_text(const char *text);
 /* As printf(), but into memory, for free() to release. */
 char *format_text(const char *format, ...) PRINTF_LIKE(1, 2);
 bool output_is_terminal(void);

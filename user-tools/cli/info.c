@@ -145,10 +145,12 @@ int cmd_info(int argc, char **argv)
 
 	if (status != CARRY_ON)
 		return status;
-	good = pools_read(&pools);
+	good = pools_read(&pools, 0);
 	if (good) {
 		good = read_device(&device);
 		(json ? print_json : print_text)(&pools, good ? &device : NULL);
+	} else {
+		report("%s", pools.failure);
 	}
 	free(device.ops);
 	pools_free(&pools);

@@ -14,6 +14,8 @@ static const struct command {
 	{ "info", cmd_info, "show the modules, pools and operations" },
 	{ "topo", cmd_topo, "show where each worker steals, nearest first" },
 	{ "stats", cmd_stats, "show the workers' counters and who stole from whom" },
+	{ "top", cmd_top, "watch the workers and queues" },
+	{ "trace", cmd_trace, "record a timeline for Perfetto" },
 	{ "sum", cmd_sum, "print or check SHA-256, CRC32C or XXH64 checksums" },
 	{ "verity", cmd_verity, "print fs-verity file digests" },
 	{ "compress", cmd_compress, "write an .lz4 or .zst file" },

@@ -34,8 +34,21 @@ bool parse_u64(const char *text, uint64_t *value)
 	return !errno;
 }
 
+bool parse_seconds(const char *text, uint64_t *ns)
+{
+	char *end;
+	double seconds = strtod(text, &end);
+
+	if (*end || text[strspn(text, "0123456789.")] || seconds < 0.01 || seconds > 1e6)
+		return false;
+	*ns = (uint64_t)(seconds * NS_PER_SECOND);
+	return true;
+}
+
 int read_options(int argc, char **argv, const struct syntax *syntax, void *context)
 {
+	const char *own = syntax->letters ?: "";
+	bool in_order = own[0] == '+';
 	int status = CARRY_ON;
 	struct option *options;
 	size_t count = 0;
@@ -46,7 +59,7 @@ int read_options(int argc, char **argv, const struct syntax *syntax, void *conte
 	options = must(calloc(count + 2, sizeof(*options)));
 	memcpy(options, syntax->options, count * sizeof(*options));
 	options[count] = (struct option){ "help", no_argument, NULL, 'h' };
-	snprintf(letters, sizeof(letters), ":h%s", syntax->letters ?: "");
+	snprintf(letters, sizeof(letters), "%s:h%s", in_order ? "+" : "", own + in_order);
 
 	while (status == CARRY_ON) {
 		int option = next_option(argc, argv, letters, options);

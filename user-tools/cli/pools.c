@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <limits.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "pools.h"
 
@@ -16,7 +17,14 @@ struct reader {
 	char folder[PATH_MAX / 2];
 	char path[PATH_MAX];		/* the last file tried */
 	int error;
+	unsigned int parts;
 };
+
+/* Whether what was being read has been destroyed. */
+static bool vanished(const struct reader *reader)
+{
+	return reader->error == ENOENT || reader->error == ENODEV;
+}
 
 static void malformed(struct reader *reader)
 {
@@ -70,6 +78,16 @@ static uint64_t read_number(struct reader *reader, const char *name)
 	return value;
 }
 
+static int read_signed(struct reader *reader, const char *name)
+{
+	char *text = read_text(reader, name);
+	bool negative = text[0] == '-';
+	int value = (int)to_number(reader, text + negative);
+
+	free(text);
+	return negative ? -value : value;
+}
+
 static void read_counters(struct reader *reader, struct counters *counters)
 {
 	counters->tasks = read_number(reader, "tasks");
@@ -120,16 +138,55 @@ static void read_lines(struct reader *reader, const char *name, struct worker *w
 	free(text);
 }
 
-static void read_worker(struct reader *reader, struct worker *worker)
+static void add_worker(struct reader *reader, struct pool *pool, uint64_t cpu)
 {
-	char *node = read_text(reader, "node");
+	struct worker worker = { .cpu = cpu };
 
-	worker->node = strcmp(node, "-1") ? (int)to_number(reader, node) : -1;
-	free(node);
-	worker->online = read_number(reader, "online");
-	read_counters(reader, &worker->counters);
-	read_lines(reader, "victims", worker, add_group);
-	read_lines(reader, "stolen_from", worker, add_theft);
+	worker.node = read_signed(reader, "node");
+	worker.online = read_number(reader, "online");
+	read_counters(reader, &worker.counters);
+	if (reader->parts & POOLS_VICTIMS)
+		read_lines(reader, "victims", &worker, add_group);
+	if (reader->parts & POOLS_THEFTS)
+		read_lines(reader, "stolen_from", &worker, add_theft);
+	if (pool->has_load) {
+		worker.depth = read_number(reader, "depth");
+		worker.busy_ns = read_number(reader, "busy_ns");
+		worker.read_ns = clock_ns(CLOCK_MONOTONIC);
+	}
+	pool->workers = grow(pool->workers, pool->nr_workers, sizeof(worker));
+	pool->workers[pool->nr_workers++] = worker;
+}
+
+static void queue_free(struct queue *queue)
+{
+	free(queue->priority);
+	free(queue->name);
+}
+
+static void add_queue(struct reader *reader, struct pool *pool, uint64_t id)
+{
+	struct queue queue = { .id = id };
+
+	queue.name = read_text(reader, "name");
+	if (!unescape(queue.name))
+		malformed(reader);
+	queue.priority = read_text(reader, "priority");
+	queue.max_active = read_number(reader, "max_active");
+	/* In this order, no more seem to have started than were submitted. */
+	queue.started = read_number(reader, "started");
+	queue.submitted = read_number(reader, "submitted");
+	queue.read_ns = clock_ns(CLOCK_MONOTONIC);
+	queue.backlog = read_number(reader, "backlog");
+	queue.waits = read_number(reader, "waits");
+	queue.wait_ns = read_number(reader, "wait_ns");
+	if (vanished(reader)) {
+		reader->error = 0;
+		queue_free(&queue);
+		return;
+	}
+	pool->queues = grow(pool->queues, pool->nr_queues, sizeof(queue));
+	pool->queues[pool->nr_queues++] = queue;
 }
 
 static int is_folder(const struct dirent *entry)
@@ -145,6 +202,12 @@ static int default_first(const struct dirent **left, const struct dirent **right
 	return order ?: versionsort(left, right);
 }
 
+/* Whether @name is @stem and then a number. */
+static bool numbered(const char *name, const char *stem, uint64_t *number)
+{
+	return !strncmp(name, stem, strlen(stem)) && parse_u64(name + strlen(stem), number);
+}
+
 static void read_pool(struct reader *reader, const char *name, struct pool *pool)
 {
 	struct dirent **entries;
@@ -155,22 +218,27 @@ static void read_pool(struct reader *reader, const char *name, struct pool *pool
 	pool->cpus = read_text(reader, "cpus");
 	pool->policy = read_text(reader, "policy");
 	pool->spares = read_number(reader, "spares");
+	pool->has_load = reader->parts & POOLS_LOAD;
+	if (pool->has_load) {
+		pool->nice = read_signed(reader, "nice");
+		pool->spin_us = read_number(reader, "spin_us");
+	}
+	if (reader->error)
+		return;
 	count = scandir(reader->folder, &entries, is_folder, versionsort);
 	if (count < 0) {
 		reader->error = errno;
 		return;
 	}
-	pool->workers = must(calloc(count + 1, sizeof(*pool->workers)));
 	for (int i = 0; i < count; i++) {
-		struct worker *worker = &pool->workers[pool->nr_workers];
 		const char *folder = entries[i]->d_name;
+		uint64_t number;
 
-		if (!strncmp(folder, "cpu", 3) && parse_u64(folder + 3, &worker->cpu)) {
-			snprintf(reader->folder, sizeof(reader->folder), SYSFS "/%s/%s",
-				 name, folder);
-			read_worker(reader, worker);
-			pool->nr_workers++;
-		}
+		snprintf(reader->folder, sizeof(reader->folder), SYSFS "/%s/%s", name, folder);
+		if (numbered(folder, "cpu", &number))
+			add_worker(reader, pool, number);
+		else if (pool->has_load && !reader->error && numbered(folder, "queue", &number))
+			add_queue(reader, pool, number);
 		free(entries[i]);
 	}
 	free(entries);
@@ -186,53 +254,63 @@ static void pool_free(struct pool *pool)
 		free(worker->groups);
 		free(worker->thefts);
 	}
+	for (size_t i = 0; i < pool->nr_queues; i++)
+		queue_free(&pool->queues[i]);
+	free(pool->queues);
 	free(pool->workers);
 	free(pool->policy);
 	free(pool->cpus);
 	free(pool->name);
 }
 
-static bool add_pool(struct pools *pools, const char *name)
+static void add_pool(struct pools *pools, const struct dirent *entry, unsigned int parts)
 {
-	struct reader reader = {};
-	struct pool pool = {};
+	struct reader reader = { .parts = parts };
+	struct pool pool = { .inode = entry->d_ino };
 
-	read_pool(&reader, name, &pool);
+	read_pool(&reader, entry->d_name, &pool);
 	if (!reader.error) {
 		pools->pool = grow(pools->pool, pools->count, sizeof(pool));
 		pools->pool[pools->count++] = pool;
-		return true;
+		return;
 	}
 	pool_free(&pool);
 	/* Other pools come and go as we read; the default one lives as long as kws. */
-	if ((reader.error == ENOENT || reader.error == ENODEV) && strcmp(name, "default") != 0)
-		return true;
-	report("%s: %s", reader.path, reader.error == EBADMSG ?
-	       "not understood; is the kws module newer than this program?" :
-	       strerror(reader.error));
-	return false;
+	if (vanished(&reader) && strcmp(entry->d_name, "default") != 0)
+		return;
+	pools->failure = format_text("%s: %s", reader.path, reader.error == EBADMSG ?
+				     "not understood; is the kws module newer than this program?" :
+				     strerror(reader.error));
 }
 
-bool pools_read(struct pools *pools)
+bool pools_read(struct pools *pools, unsigned int parts)
 {
 	struct dirent **entries;
-	int count = scandir(SYSFS, &entries, is_folder, default_first);
-	bool good = true;
+	int count;
 
 	*pools = (struct pools){};
+	/* After an upgrade, the old module stays until somebody reloads it. */
+	if (parts & POOLS_LOAD && access(SYSFS "/default/nice", F_OK) &&
+	    !access(SYSFS "/default/policy", F_OK)) {
+		if (parts & POOLS_INSIST) {
+			pools->failure = must(strdup(OLD_MODULE));
+			return false;
+		}
+		parts &= ~POOLS_LOAD;
+	}
+	count = scandir(SYSFS, &entries, is_folder, default_first);
 	if (count < 0) {
-		if (errno == ENOENT)
-			report_not_loaded("kws");
-		else
-			report(SYSFS ": %s", strerror(errno));
+		pools->failure = errno == ENOENT ? format_text(NOT_LOADED, "kws", "kws") :
+						   format_text(SYSFS ": %s", strerror(errno));
 		return false;
 	}
 	for (int i = 0; i < count; i++) {
-		good = good && add_pool(pools, entries[i]->d_name);
+		if (!pools->failure)
+			add_pool(pools, entries[i], parts);
 		free(entries[i]);
 	}
 	free(entries);
-	return good;
+	return !pools->failure;
 }
 
 void pools_free(struct pools *pools)
@@ -240,6 +318,7 @@ void pools_free(struct pools *pools)
 	for (size_t i = 0; i < pools->count; i++)
 		pool_free(&pools->pool[i]);
 	free(pools->pool);
+	free(pools->failure);
 }
 
 void json_add_cpus(struct json_object *object, const char *key, const char *cpus)
@@ -268,18 +347,15 @@ struct json_object *json_add_pool(struct json_object *array, const struct pool *
 	return object;
 }
 
-int show_pools(int argc, char **argv, const char *help, void (*text)(const struct pools *pools),
-	       void (*json)(const struct pools *pools))
+int show_pools(unsigned int parts, void (*print)(const struct pools *pools))
 {
 	struct pools pools;
-	bool as_json, good;
-	int status = parse_json_option(argc, argv, help, &as_json);
+	bool good = pools_read(&pools, parts);
 
-	if (status != CARRY_ON)
-		return status;
-	good = pools_read(&pools);
 	if (good)
-		(as_json ? json : text)(&pools);
+		print(&pools);
+	else
+		report("%s", pools.failure);
 	pools_free(&pools);
 	return good ? EXIT_SUCCESS : EXIT_FAILURE;
 }

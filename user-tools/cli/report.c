@@ -80,7 +80,7 @@ bool module_loaded(const char *module)
 
 void report_not_loaded(const char *module)
 {
-	report("the %s module is not loaded: run 'modprobe %s' as root", module, module);
+	report(NOT_LOADED, module, module);
 }
 
 int finish_output(int status)

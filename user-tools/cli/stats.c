@@ -5,7 +5,7 @@
 #include "pools.h"
 
 static const char help[] =
-	"usage: kws stats [--json]\n"
+	"usage: kws stats [--json | --prometheus]\n"
 	"\n"
 	"Show what each worker has done since its pool was made, and who stole from whom.\n"
 	"\n"
@@ -16,8 +16,12 @@ static const char help[] =
 	"  SLEEPS     times that the worker slept\n"
 	"  FROM       the victims, as CPU:STEALS\n"
 	"\n"
+	"  --json        print one object, which also has busy time, depth and the queues\n"
+	"  --prometheus  print the workers and queues in Prometheus's text format\n"
+	"\n"
 	"Examples:\n"
 	"  kws stats\n"
+	"  kws stats --prometheus >kws.new && mv kws.new kws.prom\n"
 	"  kws stats --json | jq '.steals / .tasks'";
 
 static uint64_t steals(const struct counters *counters)
@@ -114,7 +118,7 @@ static void add_counters(struct json_object *object, struct counters counters)
 	json_add_u64(object, "sleeps", counters.sleeps);
 }
 
-static void add_worker(struct json_object *array, const struct worker *worker)
+static void add_worker(struct json_object *array, const struct worker *worker, bool has_load)
 {
 	struct json_object *object = json_add_object(array, NULL);
 	struct json_object *thefts;
@@ -129,6 +133,36 @@ static void add_worker(struct json_object *array, const struct worker *worker)
 		json_add_u64(theft, "cpu", worker->thefts[i].cpu);
 		json_add_u64(theft, "steals", worker->thefts[i].count);
 	}
+	if (has_load) {
+		json_add_u64(object, "busy_ns", worker->busy_ns);
+		json_add_u64(object, "depth", worker->depth);
+	}
+}
+
+static void add_queue(struct json_object *array, const struct queue *queue)
+{
+	struct json_object *object = json_add_object(array, NULL);
+
+	json_add_u64(object, "id", queue->id);
+	json_add_name(object, "name", queue->name);
+	json_add_text(object, "priority", queue->priority);
+	json_add_u64(object, "max_active", queue->max_active);
+	json_add_u64(object, "submitted", queue->submitted);
+	json_add_u64(object, "started", queue->started);
+	json_add_u64(object, "backlog", queue->backlog);
+	json_add_u64(object, "waits", queue->waits);
+	json_add_u64(object, "wait_ns", queue->wait_ns);
+}
+
+static void add_load(struct json_object *object, const struct pool *pool)
+{
+	struct json_object *queues;
+
+	json_add(object, "nice", must(json_object_new_int(pool->nice)));
+	json_add_u64(object, "spin_us", pool->spin_us);
+	queues = json_add_array(object, "queues");
+	for (size_t i = 0; i < pool->nr_queues; i++)
+		add_queue(queues, &pool->queues[i]);
 }
 
 static void print_json(const struct pools *pools)
@@ -146,12 +180,46 @@ static void print_json(const struct pools *pools)
 		add_counters(object, total(pool, 1));
 		workers = json_add_array(object, "workers");
 		for (size_t j = 0; j < pool->nr_workers; j++)
-			add_worker(workers, &pool->workers[j]);
+			add_worker(workers, &pool->workers[j], pool->has_load);
+		if (pool->has_load)
+			add_load(object, pool);
 	}
 	json_print(root);
 }
 
+struct formats {
+	bool json, prometheus;
+};
+
+static int take_format(int option, void *context)
+{
+	struct formats *formats = context;
+
+	formats->json |= option == 'j';
+	formats->prometheus |= option == 'p';
+	return CARRY_ON;
+}
+
 int cmd_stats(int argc, char **argv)
 {
-	return show_pools(argc, argv, help, print_text, print_json);
+	static const struct option options[] = {
+		{ "json", no_argument, NULL, 'j' },
+		{ "prometheus", no_argument, NULL, 'p' },
+		{}
+	};
+	struct syntax syntax = { .help = help, .options = options, .take = take_format };
+	struct formats formats = {};
+	int status = read_options(argc, argv, &syntax, &formats);
+
+	if (status != CARRY_ON)
+		return status;
+	if (optind < argc)
+		return usage_error(argv[0], "unexpected argument '%s'", argv[optind]);
+	if (formats.json && formats.prometheus)
+		return usage_error(argv[0], "--prometheus cannot be used with --json");
+	if (formats.prometheus)
+		return show_pools(POOLS_LOAD | POOLS_INSIST, print_prometheus);
+	if (formats.json)
+		return show_pools(POOLS_THEFTS | POOLS_LOAD, print_json);
+	return show_pools(POOLS_THEFTS, print_text);
 }

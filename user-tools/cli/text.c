@@ -84,6 +84,17 @@ void put_printable(FILE *stream, const char *text)
 	}
 }
 
+char *printable_text(const char *text)
+{
+	char *shown = NULL;
+	size_t size = 0;
+	FILE *stream = must(open_memstream(&shown, &size));
+
+	put_printable(stream, text);
+	fclose(stream);
+	return must(shown);
+}
+
 char *format_text(const char *format, ...)
 {
 	va_list arguments;

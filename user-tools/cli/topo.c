@@ -89,5 +89,10 @@ static void print_json(const struct pools *pools)
 
 int cmd_topo(int argc, char **argv)
 {
-	return show_pools(argc, argv, help, print_text, print_json);
+	bool json;
+	int status = parse_json_option(argc, argv, help, &json);
+
+	if (status != CARRY_ON)
+		return status;
+	return show_pools(POOLS_VICTIMS, json ? print_json : print_text);
 }
