@@ -93,7 +93,7 @@ static u32 cue(struct actor *actor)
 }
 
 /* fork() says -EAGAIN, not -ENOMEM, when it has no memory for a kthread's private data. */
-static void check_refusal(const char *what, long err)
+void torture_check_refusal(const char *what, long err)
 {
 	if (!torture_starved(err == -EAGAIN ? -ENOMEM : err))
 		torture_fail("no %s: error %ld", what, err);
@@ -124,7 +124,7 @@ static struct kws_pool *make_pool(struct actor *actor)
 		return pool;
 	/* Its CPUs may all be offline. */
 	if (PTR_ERR(pool) != -EINVAL)
-		check_refusal("pool", PTR_ERR(pool));
+		torture_check_refusal("pool", PTR_ERR(pool));
 	return NULL;
 }
 
@@ -142,7 +142,7 @@ static bool set_scene(struct actor *actor)
 	actor->queue = kws_queue_create("torture", attr);
 	actor->awaited = NULL;
 	if (IS_ERR(actor->queue)) {
-		check_refusal("queue", PTR_ERR(actor->queue));
+		torture_check_refusal("queue", PTR_ERR(actor->queue));
 		return false;
 	}
 	actor->awaited = attr->pool ? alloc_awaited(actor->queue) : default_awaited;

@@ -224,7 +224,7 @@ void act_stream(struct actor *actor)
 
 	pipe.stream = kws_stream_create("torture-stream", parcel_body, parcel_done, &actor->attr);
 	if (IS_ERR(pipe.stream)) {
-		torture_check(torture_starved(PTR_ERR(pipe.stream)));
+		torture_check_refusal("stream", PTR_ERR(pipe.stream));
 		return;
 	}
 	for (i = 0; i < STREAM_ITEMS; i++) {

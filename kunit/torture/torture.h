@@ -61,6 +61,7 @@ void torture_actors_exit(void);
 int torture_actor_main(void *actor);
 void torture_in_some_context(struct actor *actor, void (*fn)(void *arg), void *arg);
 kws_near_t torture_near(struct actor *actor);
+void torture_check_refusal(const char *what, long err);
 void torture_linger(u32 dice);
 
 /* disturb.c */
