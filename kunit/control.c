@@ -106,8 +106,8 @@ static void a_new_mask_follows_hotplug(struct kunit *test)
 #ifdef CONFIG_FAULT_INJECTION
 static void a_mask_without_memory_changes_nothing(struct kunit *test)
 {
-	struct kws_queue *queue = rig_private(test, 1, -1);
-	unsigned int nth = 0;
+	unsigned int nth = 0, failures = 0, unspent;
+	struct kws_queue *queue = NULL;
 	struct file *file;
 	u64 result;
 	int err;
@@ -115,18 +115,23 @@ static void a_mask_without_memory_changes_nothing(struct kunit *test)
 	if (num_online_cpus() < 2)
 		kunit_skip(test, "too few CPUs");
 	do {
-		knob_expect(test, queue, "../cpus", "0\n");
-		KUNIT_EXPECT_EQ(test, kws_queue_cpus(queue), 1);
+		queue = queue ?: rig_private(test, 1, -1);
 		file = knob_open(test, queue, "../cpus", O_WRONLY);
 		current->fail_nth = ++nth;
 		err = knob_put(file, "0-1", 3);
-		current->fail_nth = 0;
+		unspent = xchg(&current->fail_nth, 0);
 		filp_close(file, NULL);
+		KUNIT_EXPECT_TRUE(test, !err || err == -ENOMEM);
+		knob_expect(test, queue, "../cpus", err ? "0\n" : "0-1\n");
+		KUNIT_EXPECT_EQ(test, kws_queue_cpus(queue), err ? 1 : 2);
 		KUNIT_EXPECT_EQ(test, rig_fib(queue, 8, false, &result), 0);
-	} while (err == -ENOMEM);
-	KUNIT_EXPECT_EQ(test, err, 0);
-	KUNIT_EXPECT_GT(test, nth, 8);
-	KUNIT_EXPECT_EQ(test, kws_queue_cpus(queue), 2);
+		/* Some failures are made up for, and then this pool has all that it needs. */
+		if (err)
+			failures++;
+		else
+			queue = NULL;
+	} while (!unspent);
+	KUNIT_EXPECT_GT(test, failures, 8);
 }
 #endif
 

@@ -133,7 +133,6 @@ static void each_allocation_can_fail(struct kunit *test)
 	struct kws_queue *queue;
 	u64 result;
 
-	cpumask_set_cpu(num_online_cpus() - 1, (struct cpumask *)pool_attr.cpus);
 	do {
 		current->fail_nth = ++nth;
 		attr.pool = kws_pool_create("frail", &pool_attr);
