@@ -21,7 +21,9 @@ done
 for _ in $(seq 20); do
 	kws stats --json >after
 	kws stats >text
+	kws stats --prometheus >metrics
 	grep '' /sys/kernel/kws/*/cpu[0-9]*/* >sysfs
+	grep '' /sys/kernel/kws/*/queue[0-9]*/* >queues
 	kws stats --json | cmp -s - after && break
 done
 
@@ -39,10 +41,44 @@ check "totals are sums of their parts" holds '
 same "each worker's figures are those of sysfs" \
 	"$(grep -v -e /node: -e /victims: sysfs | sort)" "$(jq -r '
 	.pools[] | .name as $pool | .workers[] | "/sys/kernel/kws/\($pool)/cpu\(.cpu)/" + (
-		({tasks, failed_steals, leapfrogs, sleeps} | to_entries[] | "\(.key):\(.value)"),
+		({tasks, failed_steals, leapfrogs, sleeps, busy_ns, depth} |
+			to_entries[] | "\(.key):\(.value)"),
 		(.steals_by_tier | to_entries[] | "steals_\(.key):\(.value)"),
 		(.stolen_from[] | "stolen_from:\(.cpu) \(.steals)"),
 		"online:\(if .online then 1 else 0 end)")' after | sort)"
+
+same "so are each queue's" "$(sort queues)" "$(jq -r '
+	.pools[] | .name as $pool | .queues[] | "/sys/kernel/kws/\($pool)/queue\(.id)/" +
+		(del(.id) | to_entries[] | "\(.key):\(.value)")' after | sort)"
+
+same "Prometheus gets the same figures" "$(jq -r '
+	def seconds: "\(. / 1e9 | floor).\("00000000\(.)"[-9:])";
+	def samples(stem; labels): to_entries[] | "kws_\(stem)_\(.key){\(labels)} \(.value)";
+	.pools[] | "pool=\"\(.name)\"" as $pool | ({spares} | samples("pool"; $pool)),
+	(.workers[] | "\($pool),cpu=\"\(.cpu)\"" as $cpu |
+		({online: (if .online then 1 else 0 end), busy_seconds_total: .busy_ns | seconds, depth,
+			tasks_total: .tasks, failed_steals_total: .failed_steals,
+			leapfrogs_total: .leapfrogs, sleeps_total: .sleeps} | samples("worker"; $cpu)),
+		(.steals_by_tier | to_entries[] |
+			"kws_worker_steals_total{\($cpu),tier=\"\(.key)\"} \(.value)")),
+	(.queues[] | "\($pool),queue=\"\(.name)\",id=\"\(.id)\"" as $queue |
+		{high_priority: (if .priority == "high" then 1 else 0 end), max_active, backlog,
+			submitted_total: .submitted, started_total: .started, waits_total: .waits,
+			wait_seconds_total: .wait_ns | seconds} | samples("queue"; $queue))' after | sort)" \
+	"$(grep -v '^#' metrics | sort)"
+same "each metric follows its own type" '' "$(awk -F '[ {]' '$2 == "TYPE" { name = $3 }
+	$2 == "TYPE" && (seen[name]++ || $4 != (name ~ /_total$/ ? "counter" : "gauge"))
+	$1 != "#" && $1 != name' metrics)"
+
+modprobe kws_paced
+kws stats --json >odd.json
+kws stats --prometheus >odd.metrics
+rmmod kws_paced
+check "JSON has a pool's tuning, and a name's exact bytes" holds '.pools[] | select(.name == "paced") |
+	.nice == -3 and (.queues | map(.priority) == ["normal", "high"] and all(.max_active == 1 and
+	.name == "a\"b\\c\n\u001b[2Jé\ufffd" and .name_hex == "6122625c630a1b5b324ac3a9ff"))' odd.json
+same "labels are text, and tell namesakes apart" 2 "$(sort -u odd.metrics |
+	grep -cF 'kws_queue_max_active{pool="paced",queue="a\"b\\c\\n\\x1b[2Jé\\xff",id="')"
 
 same "the text has the same figures" "$(jq -r '
 	(.pools[] |

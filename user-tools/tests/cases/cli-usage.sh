@@ -11,7 +11,7 @@ finish_unless_stock "command lines"
 
 helps() { kws "$@" --help >help && grep -q "^usage: kws $*" help && grep -q '^Examples:' help; }
 check "--help" helps
-for command in info topo stats sum verity batch; do
+for command in info topo stats top trace sum verity batch; do
 	check "$command --help" helps $command
 done
 gives "--version" 0 "kws $(kws info --json | jq -r .version)" '' kws --version
@@ -29,6 +29,15 @@ refused 2 "unknown option '--bad'" topo --bad
 refused 2 "unknown option '-x'" stats --json -xy
 refused 2 "option '--json' takes no value" info --json=1
 refused 2 "unexpected argument 'extra'" stats extra
+refused 2 "--prometheus cannot be used with --json" stats --json --prometheus
+refused 2 "unexpected argument 'extra'" top extra
+refused 2 "count '0' is not a positive number" top -n 0
+for delay in 0 1s nan 1e2 1000001; do
+	refused 2 "delay '$delay' is not from 0.01 to 1000000 seconds" top -d $delay
+done
+refused 2 "duration '-1' is not from 0.01 to 1000000 seconds" trace --duration=-1
+refused 2 "buffer size '4' is not from 8 to 1048576 KiB" trace -b 4
+refused 2 "option '-o' needs a value" trace -o
 refused 1 "option '-a' needs a value" sum a -a
 refused 1 "unknown algorithm 'md5': use sha256, crc32c or xxh64" sum -a md5 a
 refused 1 "--quiet needs --check" sum --quiet a
