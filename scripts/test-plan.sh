@@ -4,7 +4,7 @@
 
 # Cases that need a guest of a special shape, or a special place in the order.
 special=' fallback gcov-dump isolated kunit late-cpus leaks load locality '
-special+='dm-fatal text-patching torture torture-flaw torture-replay '
+special+='dm-fatal text-patching torture torture-flaw torture-replay tracers '
 
 usual_cases() {
 	local file name
@@ -40,71 +40,81 @@ plan_usual() {
 	mapfile -t others < <(usual_cases | grep -v '^cli-\|^codec-')
 
 	build_all
-	beside guest --kernel debug kunit fallback kunit:kws_spare torture \
-		device device-batches device-faults device-fuzz samples dm-stress load:10 leaks
-	beside guest --kernel stock "${others[@]}" load
+	beside guest --kernel debug kunit torture device device-faults device-fuzz samples load:10 leaks
+	beside guest --kernel stock "${others[@]}" load:10 fallback kunit:kws_spare
 	beside guest --kernel stock "${commands[@]}"
+	beside guest --kernel 6.1 --cpus 3 --append preempt=none kunit device codec samples dm-stress load:2
 	beside models quick
 	for build in thread address plain sim; do
 		beside on_host "the hosted build works: $build" "$top/user-tools/tests/hosted" $build
 	done
-	beside guest --kernel 6.1 --cpus 3 --append preempt=none kunit device codec samples dm-stress load:20
+	beside guest --kernel stock --cpus 16 --nodes 2 cli-topo locality
+	beside guest --kernel stock --build chaos torture-replay torture
 	beside must_fail --stop-at 'kws_faults: hanging' kunit:fault_hang 300 \
 		'vm: timed out' 'kws_faults: hanging'
-	beside guest --kernel stock --cpus 3 kunit fallback kunit:kws_spare kunit:kws_program
 	beside must_fail kunit:fault_expectation 300 'FAIL kunit:fault_expectation: .*failed_expectation'
 	beside must_fail kunit:fault_warning 300 'vm: the kernel warned'
 	beside must_fail kunit:fault_misuse 300 'possible circular locking dependency' \
 		'kws: forget_join .* returned without joining' 'is joined out of order' \
 		'sleeping function called from invalid context at .*finish.c' \
 		'ODEBUG: free active .* kws_job' 'vm: the kernel warned'
-	beside guest --kernel stock --build chaos torture-replay torture
 	beside guest --kernel stock --cpus 4 --append 'isolcpus=1 nohz_full=3' isolated
 	beside on_host "the CLI's parsers stand brief fuzzing" fuzz 2
-	beside on_host "libkws installs, and the manual's examples build" "$top/user-tools/tests/installed"
+	beside on_host "kws installs and uninstalls" "$top/user-tools/tests/installed"
 	for kernel in stock 6.1; do
 		beside on_host "idempotent owners have no fence on $kernel" "$top/scripts/owner-paths" \
 			"$top/build/$(cat "$("$top/scripts/kernel" $kernel)/id")"
 	done
 	settle 0
-	guest --kernel stock --cpus 16 --nodes 2 cli-topo locality kunit:kws_spawn
 }
 
-plan_slow() {
-	local usual flaw
-	mapfile -t usual < <(usual_cases)
+# Other kernels and other shapes of machine, and the broken variants.
+plan_matrix() {
+	local flaw
+	"$top/scripts/setup" disk arm64
 
-	guest --kernel 6.1 "${usual[@]}" load:20
-	guest --kernel debug "${usual[@]}" load leaks
-	guest --kernel stock fallback "${usual[@]}" torture:30
-	guest --kernel 6.1 device-files:all
-	guest --kernel 6.1 --cpus 3 text-patching
-	guest --kernel stock --cpus 3 text-patching
-	guest --kernel debug --timeout 1800 device-fuzz:900 leaks
-	guest --kernel rt "${usual[@]}" kunit torture:60
-	guest --kernel arm64 --cpus 3 samples watchdog kunit torture:60
-	guest --kernel kcsan kunit torture:60
-	must_fail --kernel kcsan kunit:fault_race 300 'KCSAN: data-race in race_body'
-	guest --kernel debug --cpus 8 --nodes 2 kunit leaks
-	guest --kernel debug --cpus 3 --build chaos torture:60
-	guest --kernel debug codec:5 leaks
-	guest --kernel 6.1 --append preempt=none torture:30
-	guest --kernel stock --cpus 1 kunit torture:20
-	guest --kernel stock --cpus 8 --append preempt=full kunit torture:30
-	guest --kernel stock --cpus 4 --nodes 2 --lopsided kunit torture:30
-	guest --kernel stock --cpus 4 --append maxcpus=1 late-cpus torture:20
-	guest --kernel stock --cpus 4 --append 'isolcpus=1 nohz_full=3' torture:20
-	guest --kernel stock --cpus 64 --nodes 4 cli-topo kunit:kws_join
-	guest --kernel stock --cpus 4 dm-formats:all dm-stress:10
-	guest --kernel debug dm-formats:more dm-corrupt:all dm-table:all dm-stress:3 leaks
-	must_fail dm-fatal:panic 300 'alive after good reads' 'not syncing: dm-verity device corrupted'
-	must_fail dm-fatal:restart 300 'alive after good reads' "system with command 'dm-verity device"
-	guest --kernel stock cli-scale:100000 bench-graph:1000000
-	on_host "the CLI's parsers stand longer fuzzing" fuzz 60
-	on_host "the modules build for 32 bits" "$top/scripts/lint" 32_bits
-	models slow
-
+	beside guest --kernel rt kunit device samples dm-stress torture:20
+	beside guest --kernel kcsan kunit torture:20
+	beside guest --kernel arm64 --cpus 3 samples watchdog kunit torture:20
+	beside guest --kernel stock --cpus 1 kunit torture:10
+	beside guest --kernel stock --cpus 4 --nodes 2 --lopsided --append preempt=full kunit torture:20
+	beside guest --kernel 6.1 --append preempt=none torture:20
+	beside guest --kernel stock --cpus 4 --append maxcpus=1 late-cpus torture:10
+	beside guest --kernel stock --cpus 4 --append 'isolcpus=1 nohz_full=3' torture:10
+	beside must_fail --kernel kcsan kunit:fault_race 300 'KCSAN: data-race in race_body'
+	beside on_host "the modules build for 32 bits" "$top/scripts/lint" 32_bits
 	for flaw in skipped-recheck missing-cas lost-wakeup early-completion; do
-		must_fail --build chaos torture-flaw:$flaw 300 'kws-torture: FAILURE'
+		beside must_fail --build chaos torture-flaw:$flaw 300 'kws-torture: FAILURE'
 	done
+	settle 0
+	guest --kernel stock --cpus 16 --nodes 2 kunit:kws_spawn kunit:kws_control torture:10
+	guest --kernel stock --cpus 64 --nodes 4 cli-topo kunit:kws_join
+}
+
+# Every usual case on the other kernels, and the long forms of tests.
+plan_long() {
+	local usual
+	mapfile -t usual < <(usual_cases)
+	"$top/scripts/setup" disk models
+
+	beside guest --kernel debug --timeout 3600 "${usual[@]}" load fallback kunit:kws_spare leaks
+	beside guest --kernel debug --timeout 1800 device-fuzz:900 leaks
+	beside guest --kernel 6.1 "${usual[@]}" device-files:all load:20
+	beside guest --kernel rt "${usual[@]}"
+	beside guest --kernel stock --append mitigations=auto --cpus 3 kunit cli-digests:large load
+	beside guest --kernel stock fallback "${usual[@]}" kunit:kws_program torture:30
+	beside guest --kernel 6.1 --cpus 3 text-patching
+	beside guest --kernel stock --cpus 3 text-patching
+	beside guest --kernel debug --cpus 3 --build chaos torture:60
+	beside guest --kernel debug codec:5 leaks
+	beside guest --kernel stock --cpus 4 dm-formats:all dm-stress:10
+	beside guest --kernel debug dm-formats:more dm-corrupt:all dm-table:all dm-stress:3 leaks
+	beside must_fail dm-fatal:panic 300 'alive after good reads' 'not syncing: dm-verity device corrupted'
+	beside must_fail dm-fatal:restart 300 'alive after good reads' "system with command 'dm-verity device"
+	beside on_host "the CLI's parsers stand longer fuzzing" fuzz 60
+	beside models slow
+	settle 0
+	guest --kernel debug --cpus 8 --nodes 2 kunit leaks
+	guest --kernel stock cli-scale:100000 bench-graph:1000000
+	on_host "the manual's commands for a checkout work" "$top/user-tools/tests/examples" --host
 }

@@ -6,9 +6,34 @@
 # Under emulation, programs start four times as fast without these defences.
 quick='mitigations=off norandmaps init_on_alloc=0'
 
+references=(fsverity sha256sum xxhsum rhash jq lz4 zstd mkfs.xfs veritysetup dmsetup fio mke2fs)
+
+# pack DIR CASE...: put in DIR what the cases speak of. A guest is slow to unpack the rest.
+pack() {
+	local dir=$1 text name
+	shift
+	text=$(cd "$cases" && cat "${@/%/.sh}")
+	for name in $(grep -o 'cases/[a-z]*-helpers' <<<"$text" | sort -u); do
+		text+=$(<"$cases/../$name")
+	done
+	mkdir -p "$dir/ref"
+	for name in "${references[@]}"; do
+		! grep -qw "$name" <<<"$text" || ln -s "$(command -v "$name")" "$dir/ref/$name"
+	done
+	[[ $text != *bin/* ]] || ln -s "$work/bin" "$dir"
+	[[ $text != *manual/* ]] ||
+		on_host "the manual's examples build" "$top/user-tools/tests/examples" "$dir/manual"
+	if [[ $text = *fixtures/* ]]; then
+		(lock "$work/fixtures.lock" &&
+			{ [ -d "$work/fixtures" ] || "$top/user-tools/tests/fixtures" "$work/fixtures"; })
+		ln -s "$work/fixtures" "$dir"
+	fi
+	ln -s "$cases" "$top/scripts/guest/run-cases" "$dir"
+}
+
 # guest [VM-OPTION VALUE]... CASE...
 guest() {
-	local kernel='' options=() status=0
+	local kernel='' options=() status=0 luggage name
 	while [[ $1 = --* ]]; do
 		[ "$1" != --lopsided ] || { options+=("$1") && shift && continue; }
 		[ $# -ge 3 ] || die "$1 needs a value, and then a case"
@@ -18,16 +43,15 @@ guest() {
 	for name in "${@%%:*}"; do
 		[ -f "$cases/$name.sh" ] || die "no case named '$name' in $cases"
 		[[ $name != kunit* ]] || kernel=${kernel:-debug}
-		if grep -q fixtures/ "$cases/$name.sh" && [[ ${options[*]} != */fixtures* ]]; then
-			(lock "$work/fixtures.lock" &&
-				{ [ -d "$work/fixtures" ] || "$top/user-tools/tests/fixtures" "$work/fixtures"; })
-			options+=(--add "$work/fixtures")
-		fi
 	done
 	kernel=${kernel:-stock}
-	echo "$kernel kernel ${options[*]//--add/}" | sed "s| *$work/fixtures||; s/ *$//"
-	"$top/scripts/vm" --kernel "$kernel" --disk 256M --memory 3G --timeout 1500 --add "$cases" \
-		--add "$work/bin" --add "$work/ref" --add "$top/scripts/guest/run-cases" \
+	luggage=$(mktemp -dp "$work")
+	pack "$luggage" "${@%%:*}"
+	echo "$kernel kernel${options[*]:+ ${options[*]}}"
+	for name in "$luggage"/*; do
+		options+=(--add "$name")
+	done
+	"$top/scripts/vm" --kernel "$kernel" --disk 256M --memory 3G --timeout 1500 \
 		--append "$quick" "${options[@]}" -- ./run-cases "$kernel" "$@" |
 		awk -v counts="$work/counts" -f "$top/scripts/tally.awk" || status=$?
 	if [ $status -ne 0 ]; then
@@ -56,7 +80,7 @@ must_fail() {
 	[[ $1 != --* ]] || { options=("$1" "$2") && shift 2; }
 	local name=$1 timeout=$2 pattern problem='' fault=$work/$BASHPID.fault
 	shift 2
-	if "$0" "${options[@]}" --timeout "$timeout" --log "$fault.log" "$name" >"$fault.out" 2>&1; then
+	if "$0" "${options[@]}" --append kmemleak=off --timeout "$timeout" --log "$fault.log" "$name" >"$fault.out" 2>&1; then
 		problem='the run passed'
 	fi
 	for pattern; do

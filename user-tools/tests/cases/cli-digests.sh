@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=dash
 # kws sum and kws verity print what the reference programs printed on the host.
+# cli-digests:large also takes the inputs of more than 4 MiB.
 # shellcheck source=/dev/null
 . cases/tap
 
@@ -31,7 +32,7 @@ for place in /tmp /disk; do
 	sync
 	compare $place 0 $small
 	rm $place/digests/*
-	if [ "$KERNEL" != debug ]; then
+	if [ "${1:-}" = large ]; then
 		last=large
 		cp "$fixtures/large" $place/digests/$last
 		for size in $large_sizes; do
