@@ -63,6 +63,7 @@ queue fake/default/queue1 5 5 0 5 5
 queue fake/default/queue2 5000 4000 0 10 9000000
 mount -o bind fake /sys/kernel/kws
 kws top -b -s -d 0.2 -n 1 >exact &
+# shellcheck disable=SC2094 # the open FIFO gives way to a file, for the second reading
 {
 	rm -r fake/default/queue1 fake/last/spares
 	fill fake/last spares=0

@@ -8,6 +8,11 @@
 . cases/cli-helpers
 
 PATH=$PATH:$origin
+if [ ! -x "$origin/perf" ] && [ ! -x "$origin/bpftrace" ]; then
+	skip "perf and bpftrace" "they were not added to the guest"
+	leave_scratch
+	finish
+fi
 [ -d /sys/kernel/tracing/events ] || mount -t tracefs none /sys/kernel/tracing
 
 cat >work <<'END'
