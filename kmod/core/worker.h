@@ -153,7 +153,8 @@ static inline struct kws_worker *kws_next_worker(const struct kws_station *stati
 		return (*cursor)++ ? station->guest : station->primary;
 	/* Extras have higher slots than any primary or guest, so the cursor can be a slot. */
 	while (!worker && READ_ONCE(station->nr_extras)) {
-		slot = find_next_bit(station->extras, pool->nr_slots, *cursor);
+		/* Any bit may be stale: a worker that has left is still safe to look at. */
+		slot = data_race(find_next_bit(station->extras, pool->nr_slots, *cursor));
 		if (slot >= pool->nr_slots)
 			break;
 		*cursor = slot + 1;
