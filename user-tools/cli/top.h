@@ -55,8 +55,8 @@ struct lines {
 
 /* The tables are laid out for a terminal @width wide, or with 0 for no terminal. */
 struct lines worker_lines(const struct frame *frame, int width);
-/* Several workers to a line, with only their busy time and depth. */
-struct lines compact_lines(const struct frame *frame, int width);
+/* Several workers to a line. If that takes more than @height, an idle pool has only its sum. */
+struct lines compact_lines(const struct frame *frame, int width, int height);
 struct lines queue_lines(const struct frame *frame, int width);
 void lines_free(struct lines *lines);
 

@@ -13,6 +13,8 @@
 #define MIN_BAR_WIDTH	4
 #define MAX_BAR_WIDTH	20
 #define CELL_WIDTH	13
+/* Of one CPU. Less than this is shown as 0%. */
+#define IDLE_SHARE	0.005
 
 /* Returned by value, so that a call of printf() can have several. */
 struct word {
@@ -178,7 +180,7 @@ static void add_cells(struct lines *lines, const struct layout *layout,
 	add_line(lines, false, must(text));
 }
 
-struct lines compact_lines(const struct frame *frame, int width)
+static struct lines grid_lines(const struct frame *frame, int width, bool fold)
 {
 	struct layout layout = lay_out(frame, width);
 	struct lines lines = worker_headings(&layout, "workers, as CPU: BUSY DEPTH");
@@ -189,10 +191,22 @@ struct lines compact_lines(const struct frame *frame, int width)
 		size_t count = sum->pool->nr_workers;
 
 		add_worker(&lines, &layout, sum);
+		if (fold && sum->busy * (double)count < IDLE_SHARE && !sum->depth)
+			continue;
 		for (size_t done = 0; done < count; done += across)
 			add_cells(&lines, &layout, sum + 1 + done, MIN(across, count - done));
 	}
 	return lines;
+}
+
+struct lines compact_lines(const struct frame *frame, int width, int height)
+{
+	struct lines lines = grid_lines(frame, width, false);
+
+	if ((int)lines.count <= height)
+		return lines;
+	lines_free(&lines);
+	return grid_lines(frame, width, true);
 }
 
 /* The name is last, since it can hold anything, spaces and wide characters too. */

@@ -174,7 +174,7 @@ static void draw_tables(struct view *view, struct frame *frame)
 				frame->nr_workers > 3 * frame->pools.count;
 	if (view->compact) {
 		lines_free(&workers);
-		workers = compact_lines(frame, COLS);
+		workers = compact_lines(frame, COLS, room - reserved);
 	}
 	view->shift = MAX(MIN(view->shift, MAX(widest(&workers), widest(&queues)) - COLS), 0);
 

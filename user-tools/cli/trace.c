@@ -13,7 +13,7 @@
 #include "trace.h"
 
 #define PERIOD_NS	(NS_PER_SECOND / 50)
-#define MAX_BUFFER_KIB	(1 << 20)
+#define MAX_BUFFER_KIB	1048576
 /* As a shell has them. */
 #define EXIT_CANNOT_RUN	126
 #define EXIT_NOT_FOUND	127
@@ -232,7 +232,7 @@ static bool record(const struct request *request, int *status)
 	if (!written || !good || *status)
 		return false;
 	if (hidden)
-		report("bodies have no names, since /proc/kallsyms hides addresses: see kptr_restrict");
+		report("bodies are numbered: /proc/kallsyms hides addresses (see kptr_restrict)");
 	if (lost)
 		report("%" PRIu64 " events were lost: try a larger --buffer", lost);
 	report("wrote %" PRIu64 " slices and %" PRIu64 " steals to %s", timeline.slices,

@@ -21,9 +21,9 @@
 
 #define PREFIX "kws-trace-"
 /* By default the CPUs share this much, within limits for each. */
-#define TOTAL_KIB	(128 << 10)
-#define MIN_KIB		(1 << 10)
-#define MAX_KIB		(16 << 10)
+#define TOTAL_KIB	131072
+#define MIN_KIB		1024
+#define MAX_KIB		16384
 
 static const struct tracepoint {
 	const char *system, *name;
@@ -112,11 +112,13 @@ static bool create_instance(void)
 	const char *tracing = tracefs_tracing_dir();
 	char name[32], *folder;
 
+	/* The library may offer a folder in debugfs that is not there. */
+	if (access("/sys/kernel/tracing", F_OK)) {
+		report("this kernel has no tracefs: it needs CONFIG_FTRACE");
+		return false;
+	}
 	if (!tracing) {
-		if (access("/sys/kernel/tracing", F_OK))
-			report("this kernel has no tracefs: it needs CONFIG_FTRACE");
-		else
-			report("tracefs is not mounted, and mounting it needs root");
+		report("tracefs is not mounted, and mounting it needs root");
 		return false;
 	}
 	tracefs_instances_walk(remove_orphan, (void *)tracing);
@@ -133,13 +135,13 @@ static bool create_instance(void)
 	return true;
 }
 
-static bool set(const char *file, const char *value)
+static bool set_file(const char *file, const char *value)
 {
 	return tracefs_instance_file_write(recorder.instance, file, value) > 0 ||
 	       failed("set the tracer's", file);
 }
 
-static bool enable(const struct tracepoint *tracepoint, struct format *format)
+static bool subscribe(const struct tracepoint *tracepoint, struct format *format)
 {
 	char *file = format_text("events/%s/%s/format", tracepoint->system, tracepoint->name);
 	struct tep_event *event = NULL;
@@ -150,8 +152,7 @@ static bool enable(const struct tracepoint *tracepoint, struct format *format)
 	text = tracefs_instance_file_read(recorder.instance, file, &size);
 	free(file);
 	if (!text) {
-		report("there is no tracepoint %s: reload the kws module, if it is older than this program",
-		       tracepoint->name);
+		report("no tracepoint %s: perhaps " OLD_MODULE, tracepoint->name);
 		return false;
 	}
 	/* This also fails if only the format for printing is beyond it. */
@@ -169,7 +170,7 @@ static bool enable(const struct tracepoint *tracepoint, struct format *format)
 
 	/* tracefs_event_enable() would list every tracepoint of the kernel, each time. */
 	file = format_text("events/%s/%s/enable", tracepoint->system, tracepoint->name);
-	good = set(file, "1");
+	good = set_file(file, "1");
 	free(file);
 	return good;
 }
@@ -230,18 +231,19 @@ bool recorder_open(uint64_t buffer_kib)
 		buffer_kib = MAX(MIN(TOTAL_KIB / get_nprocs(), MAX_KIB), MIN_KIB);
 	snprintf(size, sizeof(size), "%" PRIu64, buffer_kib);
 	/* The default clock differs between CPUs, and only overwriting says where a gap is. */
-	if (!recorder_switch(false) || !set("trace_clock", "mono") ||
-	    !set("options/overwrite", "1") || !set("buffer_size_kb", size) || !open_sources())
+	if (!recorder_switch(false) || !set_file("trace_clock", "mono") ||
+	    !set_file("options/overwrite", "1") || !set_file("buffer_size_kb", size) ||
+	    !open_sources())
 		return false;
 	for (int type = 0; type < NR_TRACEPOINTS; type++)
-		if (!enable(&tracepoints[type], &recorder.formats[type]))
+		if (!subscribe(&tracepoints[type], &recorder.formats[type]))
 			return false;
 	return true;
 }
 
 bool recorder_switch(bool on)
 {
-	return set("tracing_on", on ? "1" : "0");
+	return set_file("tracing_on", on ? "1" : "0");
 }
 
 static uint64_t read_number(struct tep_format_field *field, const void *record)

@@ -315,7 +315,8 @@ static void add_gap(struct timeline *timeline, const struct event *event)
 void timeline_begin(struct timeline *timeline, FILE *file, uint64_t start_ns)
 {
 	*timeline = (struct timeline){ .file = file, .start_ns = start_ns };
-	fputs("{\"traceEvents\":[\n{\"ph\":\"i\",\"s\":\"g\",\"name\":\"start of the trace\"", file);
+	fputs("{\"traceEvents\":[\n", file);
+	fputs("{\"ph\":\"i\",\"s\":\"g\",\"name\":\"start of the trace\"", file);
 	put_time(file, "ts", start_ns);
 	putc_unlocked('}', file);
 }

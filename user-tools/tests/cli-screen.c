@@ -57,22 +57,32 @@ static void make_folder(const char *folder, char *files)
 	}
 }
 
+static void make_pool(const char *name, int cpus, bool idle)
+{
+	char folder[64], files[256] = "cpus policy=topology spares nice spin_us";
+
+	snprintf(folder, sizeof(folder), SYSFS "/%s", name);
+	make_folder(folder, files);
+	for (int cpu = 0; cpu < cpus; cpu++) {
+		snprintf(folder, sizeof(folder), SYSFS "/%s/cpu%d", name, cpu);
+		snprintf(files, sizeof(files), "online=%d depth=%d %s %s", cpu != 5,
+			 idle ? 0 : 100 + cpu,
+			 "node busy_ns tasks failed_steals leapfrogs sleeps steals_cpu steals_smt",
+			 "steals_cluster steals_llc steals_node steals_remote");
+		make_folder(folder, files);
+	}
+}
+
 static int make_machine(void **state)
 {
-	char folder[64], files[256] = "cpus=0-63 policy=topology spares nice spin_us";
+	char folder[64], files[256];
 
 	(void)state;
 	assert_int_equal(unshare(CLONE_NEWNS), 0);
 	assert_int_equal(mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL), 0);
 	assert_int_equal(mount("fake", SYSFS, "tmpfs", 0, NULL), 0);
-	make_folder(SYSFS "/default", files);
-	for (int cpu = 0; cpu < 64; cpu++) {
-		snprintf(folder, sizeof(folder), SYSFS "/default/cpu%d", cpu);
-		snprintf(files, sizeof(files), "online=%d depth=%d %s %s", cpu != 5, 100 + cpu,
-			 "node busy_ns tasks failed_steals leapfrogs sleeps steals_cpu steals_smt",
-			 "steals_cluster steals_llc steals_node steals_remote");
-		make_folder(folder, files);
-	}
+	make_pool("default", 64, false);
+	make_pool("idle", 12, true);
 	for (int id = 0; id < 30; id++) {
 		snprintf(folder, sizeof(folder), SYSFS "/default/queue%d", id);
 		snprintf(files, sizeof(files), "name=q%d%s backlog=%d priority=normal %s", id,
@@ -275,14 +285,15 @@ static void every_cpu_fits_and_keys_work(void **state)
 	expect(2, "default all 0% 8416 0");
 	expect(3, " 0: 0% 100 1: 0% 101 2: 0% 102 3: 0% 103 4: 0% 104 5: off 105");
 	expect(13, " 63: 0% 163");
-	expect(14, "BACKLOG WAIT QUEUE");
-	expect(15, "default 0 normal - 0 0 0 - q0\\x1b[2J\\n\\xff");
-	expect(23, ">workers queues 1-8/30 every 400 s");
+	expect(14, "idle all 0% 0");
+	expect(15, "BACKLOG WAIT QUEUE");
+	expect(16, "default 0 normal - 0 0 0 - q0\\x1b[2J\\n\\xff");
+	expect(23, ">workers queues 1-7/30 every 400 s");
 	assert_true(vt.keypad);
 
 	press("c" DOWN DOWN);
 	expect(2, "default 1 0% 101 0 0 0 0 0 0 0");
-	expect(23, ">workers 3-16/65 queues 1-6/30");
+	expect(23, ">workers 3-16/78 queues 1-6/30");
 	press("s\tjj");
 	expect(2, "default 62 0% 162");
 	expect(17, " 27k - q27.");
@@ -308,6 +319,7 @@ static void it_follows_the_window_and_sigterm(void **state)
 	expect(0, "d");
 	resize(MAX_ROWS, 130);
 	expect(9, " 60: 0% 160 61:");
+	expect(12, " 10: 0% 0 11: 0% 0");
 	expect(79, "q quit");
 	kill(vt.child, SIGTERM);
 	assert_int_equal(finish(), W_EXITCODE(0, SIGTERM));
