@@ -6,11 +6,13 @@
 #
 # KWS_SYMVERS names the Module.symvers that came of building kws for the same kernel. By
 # default it is that of the checkout that this file is in, or else the one that DKMS keeps.
-include $(dir $(lastword $(MAKEFILE_LIST)))layout.mk
+#
+# Once installed, what make finds in its include folders is a link to this file.
+include $(dir $(realpath $(lastword $(MAKEFILE_LIST))))layout.mk
 
 KWS_DKMS_TREE ?= /var/lib/dkms
 KWS_SYMVERS ?= $(firstword $(wildcard $(kws-headers)../../../build/modules/Module.symvers \
-	$(KWS_DKMS_TREE)/kws/kernel-$(KERNELRELEASE)-*/module/Module.symvers))
+	$(KWS_DKMS_TREE)/kws/kernel-$(KERNELRELEASE)-$(shell uname -m)/module/Module.symvers))
 
 # Only the last step needs it, and cleaning must work without.
 ifneq ($(filter %/Makefile.modpost,$(MAKEFILE_LIST)),)
