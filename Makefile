@@ -1,15 +1,25 @@
 # SPDX-License-Identifier: GPL-2.0
 KDIR ?= /lib/modules/$(shell uname -r)/build
 
-.PHONY: all modules tools demo test test-all models coverage lint bench bench-hosted bench-verity clean help
+.PHONY: all modules tools install uninstall deb demo test test-all models coverage lint format \
+	compile_commands.json bench bench-hosted bench-verity clean help
 
 all: modules tools ## build the modules for KDIR, and the tools, into build/
 
-modules:
+modules: ## only the modules
 	@scripts/modules "$(KDIR)" build/modules
 
-tools:
+tools: ## only the kws command and libkws
 	@$(MAKE) --no-print-directory -C user-tools
+
+install: ## install under DESTDIR and PREFIX; on the system itself, DKMS builds the modules
+	@scripts/packaging/install
+
+uninstall: ## undo that, given the same DESTDIR and PREFIX
+	@scripts/packaging/install --undo
+
+deb: ## build Debian packages into build/deb
+	@scripts/packaging/deb build/deb
 
 demo: ## digest FILES and race fib against workqueues, in a guest
 	@scripts/demo $(FILES)
@@ -29,6 +39,12 @@ coverage: ## count the lines of kmod/ that the tests run
 lint: ## run the linters and type checkers
 	@scripts/lint
 
+format: ## run clang-format on the lines that differ from HEAD
+	@scripts/format
+
+compile_commands.json: ## describe the modules and the tools to clangd
+	@scripts/compile-commands "$(KDIR)"
+
 bench: ## run the benchmarks in a guest; ARGS go to "kws bench"
 	@scripts/vm --timeout 3600 -- kws bench $(ARGS)
 
@@ -42,4 +58,4 @@ clean: ## remove build/; the guest kernels stay in the cache
 	rm -rf build
 
 help: ## list these targets
-	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14
+	@sed -n 's/^\([a-z_.-]*\):.*## /\1\t/p' Makefile | expand -t 23

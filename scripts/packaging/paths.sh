@@ -1,0 +1,21 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2034,SC2154 # lib.sh sets top
+# Sourced by the packaging scripts: the version, and where things go. The settings are
+# those of "make install", from the environment.
+
+version=$(sed -n 's/^#define VERSION "\(.*\)"/\1/p' "$top/user-tools/cli/cli.h")
+
+PREFIX=${PREFIX:-/usr/local}
+PREFIX=${PREFIX%/}
+LIBDIR=${LIBDIR:-$PREFIX/lib}
+UDEVDIR=${UDEVDIR:-$PREFIX/lib/udev}
+for path in "$PREFIX/" "$LIBDIR" "$UDEVDIR"; do
+	[[ $path =~ ^/[[:alnum:]/._+@~,=-]*$ ]] ||
+		die "'$path' must be absolute, and without spaces or signs that make or a shell would act on"
+done
+
+# The system searches these two prefixes, except that DKMS looks only in /usr/src.
+case $PREFIX in
+/usr | /usr/local) usual_prefix=1 dkms_source=/usr/src/kws-$version ;;
+*) usual_prefix='' dkms_source=$PREFIX/src/kws-$version ;;
+esac
