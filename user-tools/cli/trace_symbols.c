@@ -41,10 +41,34 @@ static const char *remember(uint64_t address, const char *name)
 	return symbol->name;
 }
 
+/* The modules that one reading of /proc/kallsyms has come to. */
+struct listing {
+	char **modules;
+	size_t count;
+	bool repeated;		/* the last of them is there twice */
+};
+
+/*
+ * After all the modules, ftrace lists their __init functions, whose memory has been freed and
+ * may hold a body by now. Returns whether a line of @module is in that second part.
+ */
+static bool is_repeat(struct listing *seen, const char *module)
+{
+	if (seen->count && !strcmp(seen->modules[seen->count - 1], module))
+		return seen->repeated;
+	seen->repeated = false;
+	for (size_t i = 0; i < seen->count; i++)
+		seen->repeated |= !strcmp(seen->modules[i], module);
+	seen->modules = grow(seen->modules, seen->count, sizeof(*seen->modules));
+	seen->modules[seen->count++] = must(strdup(module));
+	return seen->repeated;
+}
+
 /* What is known of unloaded modules stays, for their events that are still to be read. */
 void symbols_load(void)
 {
 	FILE *file = fopen("/proc/kallsyms", "re");
+	struct listing seen = {};
 	char *line = NULL;
 	size_t size = 0;
 
@@ -57,7 +81,7 @@ void symbols_load(void)
 		char *tab = strchr(line, '\t'), *rest;
 		uint64_t address;
 
-		if (!tab)
+		if (!tab || is_repeat(&seen, tab))
 			continue;
 		*tab = '\0';
 		address = strtoull(line, &rest, 16);
@@ -65,6 +89,9 @@ void symbols_load(void)
 		if (address && strlen(rest) > 3 && strchr("tTwW", rest[1]) && rest[3] != '$')
 			remember(address, rest + 3);
 	}
+	while (seen.count)
+		free(seen.modules[--seen.count]);
+	free(seen.modules);
 	free(line);
 	fclose(file);
 }
