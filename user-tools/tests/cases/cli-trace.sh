@@ -8,11 +8,8 @@
 . cases/cli-helpers
 
 tracing=/sys/kernel/tracing
-if [ ! -d $tracing ]; then
-	gives "a kernel without tracing is named as the cause" 1 '' \
-		'kws: this kernel has no tracefs: it needs CONFIG_FTRACE' kws trace -- true
-	finish_early "timelines"
-fi
+[ -d $tracing ] || finish_early "timelines"
+finish_if_debug "timelines"
 [ -d $tracing/instances ] || mount -t tracefs none $tracing
 
 # digest TRACE: prints KEY=VALUE for what the checks need. jq is slow here, so it runs once.
@@ -146,6 +143,9 @@ gives "without root" 1 '' \
 mount -t tmpfs none /sys/module
 gives "without kws" 1 '' "kws: the kws module is not loaded: run 'modprobe kws' as root" kws trace
 umount /sys/module
+mount -t tmpfs none /sys/kernel
+gives "without tracefs" 1 '' 'kws: this kernel has no tracefs: it needs CONFIG_FTRACE' kws trace
+umount /sys/kernel
 same "none of that leaves an instance" '' "$(ls $tracing/instances)"
 
 leave_scratch
