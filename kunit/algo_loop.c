@@ -99,12 +99,6 @@ struct orphan {
 	atomic_t *whole;
 };
 
-static int count_items(struct kws_ctx *ctx, u64 begin, u64 end, void *arg)
-{
-	atomic_add(end - begin, arg);
-	return 0;
-}
-
 static void free_orphan(struct kws_loop *loop, int error)
 {
 	struct orphan *orphan = container_of(loop, struct orphan, loop);
@@ -126,7 +120,7 @@ static void callback_frees_it(struct kunit *test)
 		orphan = kzalloc(sizeof(*orphan), GFP_KERNEL);
 		KUNIT_ASSERT_NOT_NULL(test, orphan);
 		orphan->whole = whole;
-		kws_loop_init(&orphan->loop, count_items, &orphan->items, free_orphan);
+		kws_loop_init(&orphan->loop, rig_count_chunk, &orphan->items, free_orphan);
 		KUNIT_ASSERT_EQ(test, kws_loop_start(queue, &orphan->loop, 0, ITEMS, NULL), 0);
 		if (i % 2)
 			kws_queue_flush(queue);

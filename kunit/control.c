@@ -192,20 +192,11 @@ static void priority_decides_who_starts(struct kunit *test)
 	}
 }
 
-static int started(const struct rig_job *jobs, int count)
-{
-	int sum = 0;
-
-	while (count--)
-		sum += atomic_read(&jobs[count].started);
-	return sum;
-}
-
 static void expect_started(struct kunit *test, const struct rig_job *jobs, int count, int expected)
 {
-	KUNIT_EXPECT_TRUE(test, rig_sleep_until(started(jobs, count) >= expected));
+	KUNIT_EXPECT_TRUE(test, rig_sleep_until(rig_started(jobs, count) >= expected));
 	msleep(30);
-	KUNIT_EXPECT_EQ(test, started(jobs, count), expected);
+	KUNIT_EXPECT_EQ(test, rig_started(jobs, count), expected);
 }
 
 static void hold_all(struct kunit *test, struct kws_queue *queue, struct rig_job *jobs, int count)
@@ -245,7 +236,7 @@ static void a_limit_comes_and_goes_under_load(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, knob_set(test, queue, "max_active", "0"), 0);
 	expect_started(test, jobs, 6, 6);
 	release_all(queue, jobs, 6);
-	KUNIT_EXPECT_EQ(test, started(jobs, 6), 7);
+	KUNIT_EXPECT_EQ(test, rig_started(jobs, 6), 7);
 	KUNIT_EXPECT_EQ(test, queue->active, 0);
 }
 
@@ -265,12 +256,6 @@ static void the_clients_limit_is_the_highest(struct kunit *test)
 	release_all(queue, jobs, 4);
 }
 
-static int count_chunk(struct kws_ctx *ctx, u64 begin, u64 end, void *items)
-{
-	atomic_add(end - begin, items);
-	return 0;
-}
-
 struct nester {
 	struct kws_job job;
 	struct kws_queue *inner;
@@ -281,7 +266,7 @@ static int nest(struct kws_ctx *ctx, struct kws_task *task)
 {
 	struct nester *nester = container_of(task, struct nester, job.task);
 
-	return kws_for(nester->inner, 0, 10, count_chunk, &nester->items, NULL);
+	return kws_for(nester->inner, 0, 10, rig_count_chunk, &nester->items, NULL);
 }
 
 static void nest_in_callback(struct kws_job *job, int error)
@@ -304,6 +289,19 @@ static void a_limit_leaves_nested_runs_nested(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, atomic_read(&nester->items), 40);
 }
 
+/* A callback's run on a bounded queue is submitted, while the callback still holds its place. */
+static void a_limit_keeps_no_worker_waiting(struct kunit *test)
+{
+	struct nester *nester = rig_alloc(test, sizeof(*nester));
+
+	nester->inner = rig_queue(test, &(struct kws_queue_attr) { .bound = 4 });
+	KUNIT_EXPECT_EQ(test, knob_set(test, nester->inner, "max_active", "1"), 0);
+	kws_job_init(&nester->job, nest, &(struct kws_job_attr) { .done = nest_in_callback });
+	KUNIT_EXPECT_EQ(test, kws_submit(nester->inner, &nester->job), 0);
+	KUNIT_EXPECT_TRUE(test, rig_sleep_until(atomic_read(&nester->items) == 20));
+	KUNIT_EXPECT_EQ(test, knob_set(test, nester->inner, "max_active", "0"), 0);
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE(a_bad_value_changes_nothing),
 	KUNIT_CASE(a_pool_moves_with_its_running_body),
@@ -316,6 +314,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(priority_decides_who_starts),
 	KUNIT_CASE(a_limit_comes_and_goes_under_load),
 	KUNIT_CASE(a_limit_leaves_nested_runs_nested),
+	KUNIT_CASE(a_limit_keeps_no_worker_waiting),
 	KUNIT_CASE(the_clients_limit_is_the_highest),
 	{}
 };

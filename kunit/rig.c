@@ -95,6 +95,22 @@ void rig_hold(struct kunit *test, struct kws_queue *queue, struct rig_job *job, 
 	KUNIT_ASSERT_TRUE(test, rig_sleep_until(atomic_read(&job->started) > before));
 }
 
+int rig_started(const struct rig_job *jobs, int count)
+{
+	int started = 0;
+
+	while (count--)
+		started += atomic_read(&jobs[count].started);
+	return started;
+}
+
+/* A loop's body: adds the number of items to the atomic_t at @arg. */
+int rig_count_chunk(struct kws_ctx *ctx, u64 begin, u64 end, void *arg)
+{
+	atomic_add(end - begin, arg);
+	return 0;
+}
+
 /* Like kws_run(), but the caller never takes part. */
 int rig_on_worker(struct kws_queue *queue, struct kws_job *job)
 {

@@ -59,6 +59,8 @@ struct kws_queue *rig_private(struct kunit *test, unsigned int cpus, int max_spa
 int rig_job_body(struct kws_ctx *ctx, struct kws_task *task);
 struct rig_job *rig_jobs(struct kunit *test, unsigned int count);
 void rig_hold(struct kunit *test, struct kws_queue *queue, struct rig_job *job, int hold);
+int rig_started(const struct rig_job *jobs, int count);
+int rig_count_chunk(struct kws_ctx *ctx, u64 begin, u64 end, void *arg);
 int rig_on_worker(struct kws_queue *queue, struct kws_job *job);
 void rig_pin(unsigned int cpu);
 void rig_thieves_start(struct kunit *test, struct rig_thieves *thieves, void (*steal)(void *arg),

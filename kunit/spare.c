@@ -36,15 +36,6 @@ static void sleepers_do_not_block_the_job_that_wakes_them(struct kunit *test)
 		KUNIT_EXPECT_EQ(test, kws_wait(&meetings[i].job), 0);
 }
 
-static int count_started(const struct rig_job *jobs, int count)
-{
-	int started = 0;
-
-	while (count--)
-		started += atomic_read(&jobs[count].started);
-	return started;
-}
-
 static void spares_are_capped_and_retire(struct kunit *test)
 {
 	struct rig_job *jobs = rig_jobs(test, 12);
@@ -59,9 +50,9 @@ static void spares_are_capped_and_retire(struct kunit *test)
 			jobs[i].hold = RIG_SLEEP;
 			KUNIT_EXPECT_EQ(test, kws_submit(queue, &jobs[i].job), 0);
 		}
-		KUNIT_EXPECT_TRUE(test, rig_sleep_until(count_started(jobs, 12) >= 12 * round + 8));
+		KUNIT_EXPECT_TRUE(test, rig_sleep_until(rig_started(jobs, 12) >= 12 * round + 8));
 		msleep(50);
-		KUNIT_EXPECT_EQ(test, count_started(jobs, 12), 12 * round + 8);
+		KUNIT_EXPECT_EQ(test, rig_started(jobs, 12), 12 * round + 8);
 		for (i = 0; i < 12; i++)
 			rig_release(&jobs[i]);
 		kws_queue_flush(queue);

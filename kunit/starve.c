@@ -15,12 +15,6 @@ static void starve(bool on, bool kthreadd_only)
 	rcu_read_unlock();
 }
 
-static int count_chunk(struct kws_ctx *ctx, u64 begin, u64 end, void *arg)
-{
-	atomic_add(end - begin, arg);
-	return 0;
-}
-
 static void a_reclaim_queue_progresses(struct kunit *test)
 {
 	struct rig_job *jobs = rig_jobs(test, 3);
@@ -33,7 +27,7 @@ static void a_reclaim_queue_progresses(struct kunit *test)
 
 	attr.flags = KWS_QUEUE_RECLAIM;
 	reclaim = rig_queue(test, &attr);
-	kws_loop_init(loop, count_chunk, &items, NULL);
+	kws_loop_init(loop, rig_count_chunk, &items, NULL);
 	rig_hold(test, usual, &jobs[0], RIG_SLEEP);
 	/* Time for a spare, if the sleeper has drawn one, to retire. */
 	msleep(1000);

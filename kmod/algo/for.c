@@ -136,7 +136,7 @@ static int kws_walk_to(struct kws_ctx *ctx, struct kws_cursor *cursor, u64 end)
 		if (err || half_err || half.stolen)
 			return err ?: half_err;
 	}
-	/* Ordered, so that the next holder's chunks begin after ours have ended. */
+	/* Pairs with the decrement in kws_walk_split(): the next chunks begin after ours. */
 	if (walk->capped)
 		atomic_inc_return(&walk->seats);
 	return 0;

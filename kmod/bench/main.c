@@ -64,8 +64,7 @@ static int create_queue(struct platform *platform, enum bench_kind kind)
 		return PTR_ERR(attr.pool);
 	queue = kws_queue_create(kind == BENCH_KWS ? "bench" : "bench-1", &attr);
 	if (IS_ERR(queue)) {
-		if (attr.pool)
-			kws_pool_destroy(attr.pool);
+		kws_pool_destroy(attr.pool);
 		return PTR_ERR(queue);
 	}
 	platform->pool = attr.pool;
@@ -93,13 +92,11 @@ static void platform_destroy(struct platform *platform)
 		kthread_destroy_worker(platform->kworker);
 	if (platform->wq)
 		destroy_workqueue(platform->wq);
-	if (platform->queue)
-		kws_queue_destroy(platform->queue);
-	if (platform->pool)
-		kws_pool_destroy(platform->pool);
+	kws_queue_destroy(platform->queue);
+	kws_pool_destroy(platform->pool);
 }
 
-/* The twins get the CPUs that the default pool has. */
+/* The twins get the CPUs that the default pool has unless an administrator changes them. */
 static int list_cpus(void)
 {
 	unsigned int cpu;

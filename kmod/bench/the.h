@@ -67,7 +67,7 @@ static inline bool the_steal(struct kws_bag *bag, u64 *item)
 	unsigned long head;
 	bool won;
 
-	if ((long)(READ_ONCE(bag->tail) - READ_ONCE(bag->head)) <= 0 || !the_trylock(bag))
+	if (kws_bag_looks_empty(bag, false) || !the_trylock(bag))
 		return false;
 	head = bag->head;
 	/* CLAIM: pairs with the smp_store_mb() in the_take(). */

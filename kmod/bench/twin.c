@@ -10,7 +10,7 @@ static DEFINE_PER_CPU(unsigned int, cursor);
 static DEFINE_PER_CPU(unsigned long, spawned);
 static DEFINE_PER_CPU(unsigned long, finished);
 
-/* Workers have nice 0, as kws's do. */
+/* Workers have nice 0, as kws's do by default. */
 struct workqueue_struct *twin_create(enum bench_kind kind, bool sleeps)
 {
 	/* Nothing else stops an unbound queue from waking a thread for every item. */

@@ -40,7 +40,7 @@ static bool withdraw(struct kws_bucket *bucket, struct kws_job *job)
 		kws_job_fail(job, -ECANCELED);
 	else
 		WRITE_ONCE(job->error, -ECANCELED);
-	/* Pairs with kws_job_claim(), whose winner may overwrite the pending fields. */
+	/* Pairs with claim() and submit_bunch(), which may overwrite the pending fields. */
 	atomic_fetch_andnot(KWS_JOB_PENDING, &job->state);
 	kws_racy();
 	kws_bucket_wake(bucket, job);

@@ -112,7 +112,7 @@ static void pass_on(struct kws_job *job, int flags)
 	bool held = deferred && job->pending_scope & KWS_SCOPE_GATED;
 	struct kws_queue *queue = held ? job->pending_queue : NULL;
 
-	/* Pairs with the acquires in set_while() and admit_next(). */
+	/* Pairs with the acquires in set_while(), admit_next(), release() and finish_here(). */
 	atomic_fetch_andnot(flags | KWS_JOB_DEFERRED, &job->state);
 	kws_racy();
 	if (held)

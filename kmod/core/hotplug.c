@@ -3,14 +3,13 @@
  * CPUs coming to a pool and leaving it, by hotplug or with a new mask. The callbacks
  * never wait for a worker, which may be deep in a join or want the hotplug lock. They
  * change whether its station serves, and the worker moves itself between tasks. An
- * offline station's work stays where thieves find it.
+ * offline station's work stays where thieves find it. Whoever sets a mask can wait,
+ * and so also moves the threads at once.
  */
 #define pr_fmt(fmt) "kws: " fmt
 
 #include <linux/cpu.h>
 #include <linux/cpuhotplug.h>
-#include <linux/sched/isolation.h>
-#include <linux/sched/task.h>
 
 #include "worker.h"
 
@@ -18,61 +17,6 @@ static enum cpuhp_state hotplug_state;
 /* Changed under both the hotplug lock, held for reading, and pools_mutex. */
 static LIST_HEAD(pools);
 static DEFINE_MUTEX(pools_mutex);
-
-void kws_housekeeping_cpus(struct cpumask *mask)
-{
-	cpumask_and(mask, housekeeping_cpumask(HK_TYPE_DOMAIN), housekeeping_cpumask(HK_TYPE_WQ));
-	if (cpumask_empty(mask))
-		cpumask_copy(mask, housekeeping_cpumask(HK_TYPE_DOMAIN));
-}
-
-static bool is_pinned(const struct kws_worker *worker)
-{
-	return worker->role != KWS_RESCUER && READ_ONCE(worker->station->online);
-}
-
-/* The pool's mask may be changing, and a worker cannot wait for the mutex: ask the stations. */
-static void float_in_pool(struct kws_worker *worker)
-{
-	const struct kws_pool *pool = worker->pool;
-	unsigned int count = kws_nr_stations(pool), i;
-
-	cpumask_clear(worker->range);
-	for (i = 0; i < count; i++)
-		if (READ_ONCE(pool->stations[i]->online))
-			__cpumask_set_cpu(pool->stations[i]->cpu, worker->range);
-	if (!cpumask_intersects(worker->range, cpu_active_mask) ||
-	    set_cpus_allowed_ptr(current, worker->range))
-		set_cpus_allowed_ptr(current, housekeeping_cpumask(HK_TYPE_DOMAIN));
-}
-
-/* Hotplug tells us before the scheduler is ready, so this may have to be tried again later. */
-static bool pin(struct task_struct *task, unsigned int cpu)
-{
-	return cpu_active(cpu) && !set_cpus_allowed_ptr(task, cpumask_of(cpu));
-}
-
-/* Called by @worker's thread: pin it to its CPU, or else let it float. */
-void kws_worker_place(struct kws_worker *worker)
-{
-	unsigned int placement;
-
-	/* Pairs with the release in replace_workers(). Look again: we may undo move_threads(). */
-	while ((placement = smp_load_acquire(&worker->pool->placement)) != worker->placement) {
-		if (!is_pinned(worker))
-			float_in_pool(worker);
-		else if (!pin(current, worker->station->cpu))
-			return;
-		worker->placement = placement;
-	}
-}
-
-static void replace_workers(struct kws_pool *pool)
-{
-	lockdep_assert_held(&pool->mutex);
-	/* Pairs with the acquire in kws_worker_place(). */
-	smp_store_release(&pool->placement, pool->placement + 1);
-}
 
 static void set_online(struct kws_station *station, bool online)
 {
@@ -84,7 +28,7 @@ static void set_online(struct kws_station *station, bool online)
 		return;
 	WRITE_ONCE(station->online, online);
 	WRITE_ONCE(pool->nr_online, pool->nr_online + (online ? 1 : -1));
-	replace_workers(pool);
+	kws_placement_changed(pool);
 
 	kws_racy();
 	/* The last station to go offline keeps serving, until another is back. */
@@ -94,9 +38,13 @@ static void set_online(struct kws_station *station, bool online)
 			kws_station_serve(pool->stations[i], false);
 }
 
+/* Does all that can fail in giving @pool a CPU. A new station does not serve yet. */
 static struct kws_station *station_for(struct kws_pool *pool, unsigned int cpu)
 {
-	return pool->by_cpu[cpu] ?: kws_station_create(pool, cpu);
+	struct kws_station *station = pool->by_cpu[cpu] ?: kws_station_create(pool, cpu);
+	int err = PTR_ERR_OR_ZERO(station) ?: kws_sysfs_add_station(station);
+
+	return err ? ERR_PTR(err) : station;
 }
 
 /* Return: 1 if the victim orders are out of date, 0 if not, or an error. */
@@ -109,7 +57,7 @@ static int add_cpu_to_pool(struct kws_pool *pool, unsigned int cpu)
 		return PTR_ERR(station);
 	moved = kws_topology_locate(station);
 	set_online(station, true);
-	return kws_sysfs_add_station(station) ?: moved;
+	return moved;
 }
 
 static int cpu_came(unsigned int cpu)
@@ -181,49 +129,16 @@ void kws_hotplug_detach(struct kws_pool *pool)
 	cpus_read_unlock();
 }
 
-/* Do all that can fail in giving @pool these CPUs. The stations do not serve yet. */
 static int prepare_stations(struct kws_pool *pool, const struct cpumask *cpus)
 {
-	struct kws_station *station;
 	int cpu, err = 0;
 
 	for_each_cpu_and(cpu, cpus, cpu_online_mask) {
-		station = station_for(pool, cpu);
-		err = PTR_ERR_OR_ZERO(station) ?: kws_sysfs_add_station(station);
+		err = PTR_ERR_OR_ZERO(station_for(pool, cpu));
 		if (err)
 			break;
 	}
 	return err;
-}
-
-/*
- * A body may run for long, so do not leave it to the workers. Moving a thread can mean waiting
- * until it gets its CPU, so drop the mutex meanwhile, and let the workers have the last word.
- */
-static void move_threads(struct kws_pool *pool)
-{
-	struct task_struct *task;
-	unsigned int slot, cpu;
-	bool pinned;
-
-	mutex_lock(&pool->mutex);
-	for (slot = 0; slot < pool->nr_slots; slot++) {
-		task = kws_own_thread(pool, slot);
-		if (!task)
-			continue;
-		pinned = is_pinned(pool->slots[slot]);
-		cpu = pool->slots[slot]->station->cpu;
-		get_task_struct(task);
-		mutex_unlock(&pool->mutex);
-		if (pinned)
-			pin(task, cpu);
-		else if (cpumask_intersects(pool->cpus, cpu_active_mask))
-			set_cpus_allowed_ptr(task, pool->cpus);
-		put_task_struct(task);
-		mutex_lock(&pool->mutex);
-	}
-	replace_workers(pool);
-	mutex_unlock(&pool->mutex);
 }
 
 static void change_cpus(struct kws_pool *pool, const struct cpumask *cpus)
@@ -263,7 +178,7 @@ int kws_pool_set_cpus(struct kws_pool *pool, const struct cpumask *cpus)
 	mutex_unlock(&pool->mutex);
 	cpus_read_unlock();
 	if (!err)
-		move_threads(pool);
+		kws_pool_move_threads(pool);
 	mutex_unlock(&pool->mask_mutex);
 	return err;
 }

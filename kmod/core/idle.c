@@ -29,30 +29,8 @@
 #include "trace.h"
 #include "worker.h"
 
-#define PAUSE_MIN_NS	100
-#define PAUSE_MAX_NS	2000
 #define FAN_OUT		2
 #define SPARE_LINGER	(HZ / 4)
-
-void kws_spin_start(struct kws_spin *spin, u32 budget_ns)
-{
-	spin->deadline = local_clock() + budget_ns;
-	spin->pause_ns = PAUSE_MIN_NS;
-}
-
-/* Pause. Return: false, at once, if the budget is spent or the CPU has better things to do. */
-bool kws_spin_more(struct kws_spin *spin)
-{
-	u64 start = local_clock();
-
-	if (start >= spin->deadline || kws_cpu_wanted())
-		return false;
-	do {
-		cpu_relax();
-	} while (local_clock() - start < spin->pause_ns);
-	spin->pause_ns = min_t(u32, spin->pause_ns * 2, PAUSE_MAX_NS);
-	return true;
-}
 
 void kws_search_begin(struct kws_worker *worker)
 {
@@ -220,13 +198,13 @@ static bool wake_nearest(struct kws_station *station, bool cpu_taken, bool may_o
  * Wake the idle station nearest to @station. If the caller will go on using
  * @station's CPU (@cpu_taken), that one is the last resort. So is a new thread.
  */
-bool kws_wake_one(struct kws_station *station, bool cpu_taken)
+void kws_wake_one(struct kws_station *station, bool cpu_taken)
 {
 	struct kws_pool *pool = station->pool;
 
-	return wake_nearest(station, cpu_taken, false) ||
-	       (READ_ONCE(pool->nr_spares) < pool->max_spares &&
-		wake_nearest(station, cpu_taken, true));
+	if (!wake_nearest(station, cpu_taken, false) &&
+	    READ_ONCE(pool->nr_spares) < pool->max_spares)
+		wake_nearest(station, cpu_taken, true);
 }
 
 /* A searcher has stolen a task, which is likely to make more. The rule needs none of this. */

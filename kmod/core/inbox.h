@@ -12,16 +12,17 @@
 /*
  * Submitters and workers have a list and a lock each, and meet only when the
  * workers' list has run dry. Lock order: out_lock, then in_lock.
+ * A + marks what is also read without its lock.
  */
 struct kws_inbox {
 	raw_spinlock_t in_lock ____cacheline_aligned_in_smp;
-	struct list_head incoming;	/* in_lock */
+	struct list_head incoming;	/* in_lock+ */
 	unsigned long pushed;		/* in_lock */
 	atomic_t *tally;		/* constant; if set, counts the jobs in here */
 
 	raw_spinlock_t out_lock ____cacheline_aligned_in_smp;
-	struct list_head ready;		/* out_lock; taken before any of incoming */
-	unsigned long taken;		/* out_lock */
+	struct list_head ready;		/* out_lock+; taken before any of incoming */
+	unsigned long taken;		/* out_lock+ */
 	unsigned long diverted;		/* out_lock: cancelled or moved out, less moved in */
 	bool late;			/* the watchdog's: it has reported the delay */
 };

@@ -122,7 +122,7 @@ static __always_inline void kws_job_start(struct kws_job *job)
 	kws_job_begin(job, job->pending_epoch, job->pending_scope);
 	kws_debug_job_idle(kws_pending_key(job));
 	kws_racy();
-	/* Pairs with kws_job_claim(), whose winner may overwrite the pending fields. */
+	/* Pairs with claim() and submit_bunch(), which may overwrite the pending fields. */
 	atomic_add_return(KWS_JOB_RUNNING - KWS_JOB_PENDING, &job->state);
 }
 
@@ -133,7 +133,7 @@ static __always_inline void kws_job_finish(struct kws_job *job)
 {
 	kws_debug_job_idle(kws_running_key(job));
 	kws_racy();
-	/* Pairs with the acquire in set_while(). Any other flag asks for the bucket lock. */
+	/* Has the partners of pass_on(). Any other flag asks for the bucket lock. */
 	if (job->done || atomic_cmpxchg(&job->state, KWS_JOB_RUNNING, 0) != KWS_JOB_RUNNING)
 		kws_job_finish_locking(job);
 }

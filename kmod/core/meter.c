@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The rarer halves of meter.h, and adding the meters up. */
+#include <linux/ktime.h>
+
 #include "meter.h"
 
 void kws_meter_stamp(struct kws_meter *meter, struct kws_job *job)

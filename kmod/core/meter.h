@@ -10,7 +10,6 @@
 #define KWS_CORE_METER_H
 
 #include <linux/jiffies.h>
-#include <linux/ktime.h>
 
 #include "queue.h"
 

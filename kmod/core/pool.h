@@ -112,7 +112,7 @@ struct kws_pool {
 	struct list_head shelf;			/* shelf_lock: jobs, see shelf.c */
 	struct kws_inbox urgent;
 
-	struct mutex mask_mutex;		/* one change of the mask at a time */
+	struct mutex mask_mutex;		/* nests outside cpus_read_lock() */
 	struct mutex mutex;			/* nests inside cpus_read_lock() */
 	atomic_t nr_queues;			/* A */
 	struct hrtimer tick;			/* A */
@@ -168,6 +168,19 @@ static inline u64 kws_stretch_ns(const struct kws_station *station)
 	return max_t(s64, stretch, 0);
 }
 
+/* Start one of @pool's timers, unless *@armed says that someone has. */
+static __always_inline void kws_pool_arm(struct kws_pool *pool, int *armed, struct hrtimer *timer,
+					 u64 ns, u64 slack_ns, enum hrtimer_mode mode)
+{
+	if (READ_ONCE(*armed))
+		return;
+	/* Others rely on the flag, so no hog may come between it and the timer. */
+	preempt_disable();
+	if (!xchg(armed, 1) && !READ_ONCE(pool->dying))
+		hrtimer_start_range_ns(timer, ns, slack_ns, mode);
+	preempt_enable();
+}
+
 /* pool.c */
 struct kws_station *kws_station_create(struct kws_pool *pool, unsigned int cpu);
 struct kws_station *kws_pool_station_slow(struct kws_pool *pool, kws_near_t near);
@@ -194,7 +207,7 @@ void kws_wake_station(struct kws_station *station);
 void kws_wake_more(struct kws_station *station);
 void kws_notify(struct kws_station *station, bool cpu_taken);
 void kws_recheck(struct kws_station *station, bool cpu_taken);
-bool kws_wake_one(struct kws_station *station, bool cpu_taken);
+void kws_wake_one(struct kws_station *station, bool cpu_taken);
 void kws_station_update(struct kws_station *station);
 void kws_station_serve(struct kws_station *station, bool serving);
 
@@ -242,8 +255,12 @@ int kws_hotplug_init(void);
 void kws_hotplug_exit(void);
 int kws_hotplug_attach(struct kws_pool *pool);
 void kws_hotplug_detach(struct kws_pool *pool);
-void kws_housekeeping_cpus(struct cpumask *mask);
 int kws_pool_set_cpus(struct kws_pool *pool, const struct cpumask *cpus);
+
+/* place.c */
+void kws_housekeeping_cpus(struct cpumask *mask);
+void kws_placement_changed(struct kws_pool *pool);
+void kws_pool_move_threads(struct kws_pool *pool);
 
 /* thread.c; the mutex is held */
 void kws_pool_set_nice(struct kws_pool *pool, int nice);

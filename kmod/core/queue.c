@@ -148,6 +148,7 @@ static bool flush(struct kws_queue *queue)
 		any = true;
 		kws_racy();
 		atomic_inc(&queue->flushing);
+		/* Pairs with the subtraction in kws_epoch_leave(). */
 		if (!atomic64_add_return(runs, &pair->epochs[closing].balance))
 			atomic_dec(&queue->flushing);
 	}

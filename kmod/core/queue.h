@@ -103,6 +103,7 @@ static __always_inline struct kws_epoch *kws_epoch_enter(struct kws_queue *queue
 /* The queue may be destroyed as soon as this is called. */
 static __always_inline void kws_epoch_leave(struct kws_epoch *epoch, int runs)
 {
+	/* Pairs with the addition in flush(): the flusher sees all that the runs did. */
 	if (unlikely(atomic64_sub_and_test(runs, &epoch->balance)) &&
 	    atomic_dec_and_test(&epoch->queue->flushing))
 		complete(&epoch->queue->flushed);

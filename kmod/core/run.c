@@ -39,7 +39,10 @@ static int finish_here(struct kws_job *job)
 	kws_job_finish(job);
 	kws_racy();
 	kws_epoch_leave(epoch, 1);
-	/* It may have been submitted while it ran, and our caller is about to free it. */
+	/*
+	 * It may have been submitted while it ran, and our caller is about to free it.
+	 * Pairs with kws_job_finish() and pass_on(), if that run is over too.
+	 */
 	if (unlikely(atomic_read_acquire(&job->state) & KWS_JOB_BUSY))
 		return kws_wait(job);
 	return READ_ONCE(job->error);
@@ -131,7 +134,8 @@ static noinline int submit_and_wait(struct kws_queue *queue, struct kws_job *job
  * A body that calls this on its own pool runs @job nested, on its own stack, and
  * kws_error() in @job then also reports a failure of the outer job. There are two
  * exceptions, which are submitted and awaited like any other job: a job with a
- * callback, and a job for a queue with a gate or a bound that no outer job is on.
+ * callback, and a job for a queue that was made with max_active, a bound or
+ * %KWS_QUEUE_FREEZABLE, and that no outer job is on.
  *
  * Context: Process context. Sleeps uninterruptibly, also for room in a bounded queue.
  * Return: The job's first error, or 0. Without running it: -EBUSY if it is pending

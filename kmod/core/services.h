@@ -13,7 +13,7 @@ int kws_run_on_workers(struct kws_queue *queue, struct kws_job *job);
 /* Offer @steal the slot of each other worker, in victim order, until it returns true. */
 bool kws_hunt(struct kws_ctx *ctx, bool (*steal)(unsigned int slot, void *arg), void *arg);
 
-/* Bounded busy-waiting with back-off. */
+/* spin.c */
 struct kws_spin {
 	u64 deadline;
 	u32 pause_ns;

@@ -8,6 +8,7 @@
 #include "pool.h"
 #include "queue.h"
 #include "trace.h"
+#include "worker.h"
 
 /* The most jobs that a batch submits with interrupts off. */
 #define BUNCH 32
@@ -91,6 +92,9 @@ static __always_inline void release(struct kws_job *job, bool caller_sleeps)
 {
 	bool gated = READ_ONCE(job->pending_queue->gated);
 
+	/* As in may_bypass(): an administrator's gate must not keep a worker waiting. */
+	if (gated && caller_sleeps && kws_current_worker())
+		gated = kws_queue_needs_gate(job->pending_queue);
 	job->pending_epoch = kws_epoch_enter(job->pending_queue, 1);
 	if (unlikely(gated))
 		job->pending_scope |= KWS_SCOPE_GATED;

@@ -8,7 +8,8 @@
 /* Its kobject may outlive what it shows, but no file is in use by then. */
 struct folder {
 	struct kobject kobj;
-	struct kws_subject of;
+	struct kws_subject of;	/* constant */
+	bool ready;		/* only ever set */
 };
 
 static struct kset *root;
@@ -21,9 +22,16 @@ static DEFINE_MUTEX(names_mutex);
 static ssize_t use_file(struct kobject *kobj, struct attribute *attr, char *out, const char *in)
 {
 	const struct kws_file *file = container_of(attr, struct kws_file, attr);
-	struct kws_subject of = container_of(kobj, struct folder, kobj)->of;
+	const struct folder *folder = container_of(kobj, struct folder, kobj);
+	struct kws_subject of = folder->of;
 	ssize_t ret;
 
+	/*
+	 * Its maker may hold the mutex, and waits for us if it has to take the folder back.
+	 * Pairs with the release in add().
+	 */
+	if (!smp_load_acquire(&folder->ready))
+		return -ENODEV;
 	if (!out && !file->store)
 		return -EACCES;
 	of.offset = file->offset;
@@ -70,11 +78,14 @@ static int add(struct kobject **kobj, const struct kobj_type *type, const struct
 	folder->of = *of;
 	folder->kobj.kset = parent ? NULL : root;
 	err = kobject_init_and_add(&folder->kobj, type, parent, "%s", name);
-	if (err)
+	if (err) {
 		kobject_put(&folder->kobj);
-	else
-		*kobj = &folder->kobj;
-	return err;
+		return err;
+	}
+	*kobj = &folder->kobj;
+	/* Pairs with the acquire in use_file(). */
+	smp_store_release(&folder->ready, true);
+	return 0;
 }
 
 int kws_folder_add_top(struct kobject **kobj, const struct kobj_type *type,

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The files of a pool and of its stations. Each is read and written under the pool's mutex. */
+/* The files of a pool and of its stations. Their functions are called with the pool's mutex. */
 #include "settings.h"
 #include "sysfs.h"
 

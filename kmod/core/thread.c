@@ -2,7 +2,6 @@
 /* Workers' memory and threads. */
 #include <linux/kthread.h>
 #include <linux/random.h>
-#include <linux/sched/isolation.h>
 #include <linux/sched/task_stack.h>
 #include <linux/slab.h>
 
@@ -52,9 +51,9 @@ void kws_worker_free(struct kws_worker *worker)
 
 static void retire(struct kws_worker *worker)
 {
-	/* The reaper will wait for us, so do not depend on one CPU, which may be hogged. */
-	set_cpus_allowed_ptr(current, housekeeping_cpumask(HK_TYPE_DOMAIN));
 	WRITE_ONCE(worker->retired, true);
+	/* The reaper will wait for us, so do not depend on one CPU, which may be hogged. */
+	kws_thread_unpin(current);
 	if (!READ_ONCE(worker->pool->dying))
 		queue_work(system_unbound_wq, &worker->pool->reap_work);
 	/* Stay until kthread_stop(), which is what keeps the module's text under us. */

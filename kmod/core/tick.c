@@ -12,13 +12,8 @@
 
 void kws_tick_arm(struct kws_pool *pool)
 {
-	if (READ_ONCE(pool->tick_armed))
-		return;
-	/* Others rely on the flag, so no hog may come between it and the timer. */
-	preempt_disable();
-	if (!xchg(&pool->tick_armed, 1) && !READ_ONCE(pool->dying))
-		hrtimer_start_range_ns(&pool->tick, TICK_NS, TICK_SLACK_NS, HRTIMER_MODE_REL_HARD);
-	preempt_enable();
+	kws_pool_arm(pool, &pool->tick_armed, &pool->tick, TICK_NS, TICK_SLACK_NS,
+		     HRTIMER_MODE_REL_HARD);
 }
 
 /* Have a tick come at least one period from now. */

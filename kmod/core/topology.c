@@ -15,7 +15,7 @@ static bool adopt(int *mine, int theirs, bool shared)
 	return true;
 }
 
-/* @station's CPU is coming online. Return: whether its site has changed. */
+/* @station's CPU is online, and is to serve. Return: whether its site has changed. */
 bool kws_topology_locate(struct kws_station *station)
 {
 	struct kws_pool *pool = station->pool;

@@ -23,14 +23,8 @@ static DEFINE_RATELIMIT_STATE(reports, 10 * HZ, 10);
 /* The caller has made the pool busy, and has issued a full barrier since. */
 void kws_watchdog_arm(struct kws_pool *pool)
 {
-	if (READ_ONCE(pool->watchdog_armed))
-		return;
-	/* Others rely on the flag, so no hog may come between it and the timer. */
-	preempt_disable();
-	if (!xchg(&pool->watchdog_armed, 1) && !READ_ONCE(pool->dying))
-		hrtimer_start_range_ns(&pool->watchdog, NSEC_PER_SEC, 50 * NSEC_PER_MSEC,
-				       HRTIMER_MODE_REL_SOFT);
-	preempt_enable();
+	kws_pool_arm(pool, &pool->watchdog_armed, &pool->watchdog, NSEC_PER_SEC, 50 * NSEC_PER_MSEC,
+		     HRTIMER_MODE_REL_SOFT);
 }
 
 static void report(const struct kws_pool *pool, const struct kws_queue *queue, kws_fn fn,

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Workers. pool.h has the locking codes. */
+/* Workers. pool.h has the locking codes; a vacant worker's O fields are under M. */
 #ifndef KWS_CORE_WORKER_H
 #define KWS_CORE_WORKER_H
 
@@ -45,7 +45,7 @@ struct kws_worker {
 	struct kws_pool *pool;			/* I */
 	struct kws_station *station;		/* M+: changes only while vacant */
 	enum kws_role role;			/* M+: changes only while vacant */
-	struct task_struct *task;		/* M; for a guest, taken by CAS */
+	struct task_struct *task;		/* M+; for a guest, taken by CAS */
 	long slack;				/* O: stack that helping may still use */
 	bool busy;				/* O+: sleeping now would idle the CPU */
 	unsigned int turn;			/* O: drives the rotating checks */
@@ -229,7 +229,8 @@ void kws_sleep_hook_detach(struct kws_worker *worker);
 struct kws_worker *kws_sleep_hook_worker(void);
 void kws_sleep_poll(struct kws_station *station);
 
-/* hotplug.c */
+/* place.c */
+void kws_thread_unpin(struct task_struct *task);
 void kws_worker_place(struct kws_worker *worker);
 
 #endif

@@ -46,7 +46,7 @@ static void async_drop(struct kws_handle *handle)
 	pipeline->waiting = false;
 	list_del(&pipeline->due);
 	list_del(&pipeline->member);
-	client->nr_submitted--;
+	WRITE_ONCE(client->nr_submitted, client->nr_submitted - 1);
 	spin_unlock(&client->user->lock);
 	/* Other threads may be waiting for this very batch, or for any when it was the last. */
 	announce(client);
@@ -79,7 +79,7 @@ struct kws_pipeline *kws_async_create(struct kws_client *client, const struct kw
 	}
 	spin_lock(&client->user->lock);
 	list_add_tail(&pipeline->member, &client->submitted);
-	client->nr_submitted++;
+	WRITE_ONCE(client->nr_submitted, client->nr_submitted + 1);
 	spin_unlock(&client->user->lock);
 	return pipeline;
 }

@@ -16,6 +16,7 @@
  * W: written under the user's lock while the request is not busy; the
  *    worker's while it is.
  * A: atomic.
+ * +: also read without the lock.
  */
 #ifndef KWS_DEV_H
 #define KWS_DEV_H
@@ -100,7 +101,7 @@ struct kws_client {
 	const struct mm_struct *caller;	/* A: the latest; only compared */
 	struct list_head submitted;	/* L: pipelines */
 	struct list_head due;		/* L: those that want a submitter and have none */
-	unsigned int nr_submitted;	/* L */
+	unsigned int nr_submitted;	/* L+ */
 	wait_queue_head_t wait;		/* for a change in either list */
 };
 
@@ -134,10 +135,10 @@ struct kws_offer {
 	struct kws_op op;		/* I: a copy, whose pointers need kws_offer_enter() */
 	const struct kws_op *original;	/* I: only compared */
 	u32 id;				/* I */
-	bool allowed;			/* written under offers_lock */
+	bool allowed;			/* offers_lock+ */
 
 	spinlock_t lock;		/* for the next three */
-	bool withdrawn;
+	bool withdrawn;			/* + */
 	unsigned int users;		/* instances, and a withdrawal in progress */
 	struct list_head cells;		/* the states that op.exit has yet to see */
 
@@ -166,7 +167,7 @@ int __must_check kws_instance_start(struct kws_instance *instance, const struct 
 void kws_instance_release(struct kws_instance *instance);
 void kws_instance_revoke_all(struct kws_offer *offer);
 
-/* meter.c */
+/* billing.c */
 
 /* Whom a batch's work is billed to. */
 struct kws_bill {
@@ -175,7 +176,7 @@ struct kws_bill {
 };
 
 /* Bills what the current thread does between a start and a stop. */
-struct kws_meter {
+struct kws_billing {
 	struct kws_bill *bill;
 	struct mem_cgroup *old_memcg;
 	unsigned long switches;
@@ -183,8 +184,8 @@ struct kws_meter {
 	u64 runtime;
 };
 
-void kws_meter_start(struct kws_meter *meter, struct kws_bill *bill);
-void kws_meter_stop(struct kws_meter *meter);
+void kws_billing_start(struct kws_billing *billing, struct kws_bill *bill);
+void kws_billing_stop(struct kws_billing *billing);
 
 /* window.c */
 
@@ -197,7 +198,7 @@ struct kws_segment {
 
 /* The submitter's until it is pushed to a request, then that request's worker's. */
 struct kws_window {
-	struct kws_meter *meter;	/* running while the operation has the window */
+	struct kws_billing *billing;	/* running while the operation has the window */
 	unsigned int len;
 	unsigned int nr;
 	unsigned int capacity;
@@ -248,7 +249,7 @@ void kws_chunk_release(struct kws_request *req);
 
 /* entry.c, request.c and pipeline.c */
 
-struct kws_stream;
+struct kws_open_stream;
 
 struct kws_request {
 	struct kws_pipeline *pipeline;	/* I */
@@ -258,7 +259,7 @@ struct kws_request {
 	/* S; the worker reads @instance and @more, which do not change under it */
 	struct kws_entry __user *entry;
 	struct kws_instance instance;
-	struct kws_stream *stream;	/* emptied into @instance; keeps its charge */
+	struct kws_open_stream *stream;	/* emptied into @instance; keeps its charge */
 	struct kws_source source;
 	struct kws_copy copy;
 	u8 __user *dst;
@@ -267,8 +268,8 @@ struct kws_request {
 
 	bool ended;			/* L: the submitter will push no more */
 	bool busy;			/* L: ready or running */
-	int error;			/* L: the first one */
-	struct kws_window *next;	/* L: fetched ahead */
+	int error;			/* L+: the first one */
+	struct kws_window *next;	/* L+: fetched ahead */
 
 	struct kws_window *window;	/* W: may be NULL on the last run */
 	unsigned int out_len;		/* W */
@@ -311,7 +312,7 @@ struct kws_pipeline {
 	unsigned int wake_at;		/* L: the @nr_busy that is worth a wake-up */
 	bool news;			/* L: something has ended since the submitter looked */
 	bool waiting;			/* L: for kws_pipeline_wake() */
-	bool cancelled;			/* L */
+	bool cancelled;			/* L+ */
 	bool dropped;			/* L: it is freed as soon as no request is busy */
 	struct completion wake;		/* of a run */
 	struct list_head member;	/* L: on the client's submitted list */
@@ -332,7 +333,7 @@ void kws_entry_release(struct kws_request *req);
 bool kws_request_feed(struct kws_request *req);
 void kws_request_refuse(struct kws_request *req, int error);
 void kws_request_publish(struct kws_pipeline *pipeline);
-int kws_request_run(struct kws_ctx *ctx, struct kws_request *req, struct kws_meter *meter);
+int kws_request_run(struct kws_ctx *ctx, struct kws_request *req, struct kws_billing *billing);
 void kws_request_ran(struct kws_request *req, int error);
 void kws_request_reset(struct kws_request *req);
 

@@ -6,7 +6,7 @@
 #include "dev.h"
 
 /* An instance between two entries. Its client or pipeline keeps @user alive. */
-struct kws_stream {
+struct kws_open_stream {
 	struct kws_handle handle;
 	struct kws_user *user;
 	struct kws_instance instance;
@@ -14,7 +14,7 @@ struct kws_stream {
 
 static void stream_drop(struct kws_handle *handle)
 {
-	struct kws_stream *stream = container_of(handle, struct kws_stream, handle);
+	struct kws_open_stream *stream = container_of(handle, struct kws_open_stream, handle);
 
 	kws_instance_release(&stream->instance);
 	kws_user_uncharge(stream->user, KWS_HANDLES, 1);
@@ -42,7 +42,7 @@ static int stream_take(struct kws_client *client, struct kws_request *req, u32 i
 
 	if (!handle)
 		return -ESRCH;
-	req->stream = container_of(handle, struct kws_stream, handle);
+	req->stream = container_of(handle, struct kws_open_stream, handle);
 	swap(req->instance, req->stream->instance);
 	return 0;
 }

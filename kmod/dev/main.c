@@ -14,6 +14,18 @@
 static struct kws_pool *pool;
 struct kws_queue *kws_dev_queue;
 
+/**
+ * kws_op_slots() - how many entries an operation's array indexed by kws_slot() needs
+ *
+ * Context: Any.
+ * Return: As kws_queue_slots(), for the device's pool.
+ */
+unsigned int kws_op_slots(void)
+{
+	return kws_queue_slots(kws_dev_queue);
+}
+EXPORT_SYMBOL_GPL(kws_op_slots);
+
 union kws_argument {
 	struct kws_info info;
 	struct kws_op_info op_info;

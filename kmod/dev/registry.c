@@ -4,7 +4,6 @@
 #include <linux/miscdevice.h>
 #include <linux/module.h>
 #include <linux/mutex.h>
-#include <linux/sched/signal.h>
 #include <linux/slab.h>
 #include <linux/string.h>
 
@@ -118,10 +117,13 @@ static struct kws_offer *find_by_name(const char *name)
  */
 void kws_offers_load(void)
 {
+	int ret;
+
 	if (READ_ONCE(settled))
 		return;
-	request_module("char-major-%d-%d", MISC_MAJOR, KWS_DEV_MINOR);
-	if (!fatal_signal_pending(current))
+	ret = request_module("char-major-%d-%d", MISC_MAJOR, KWS_DEV_MINOR);
+	/* modprobe has answered, or there is none. Other errors may be this caller's alone. */
+	if (ret >= 0 || ret == -ENOENT)
 		WRITE_ONCE(settled, true);
 }
 
@@ -198,7 +200,8 @@ void kws_op_unregister(const struct kws_op *op)
 		mutex_unlock(&offers_lock);
 		return;
 	}
-	WRITE_ONCE(settled, true);
+	if (!strcmp(module_name(op->owner), "kws_ops"))
+		WRITE_ONCE(settled, true);
 	xa_erase(&offers, offer->id);
 	mutex_unlock(&offers_lock);
 
@@ -305,15 +308,3 @@ int kws_offer_describe(struct kws_op_info *info)
 	mutex_unlock(&offers_lock);
 	return err;
 }
-
-/**
- * kws_op_slots() - how many entries an operation's array indexed by kws_slot() needs
- *
- * Context: Any.
- * Return: As kws_queue_slots(), for the device's pool.
- */
-unsigned int kws_op_slots(void)
-{
-	return kws_queue_slots(kws_dev_queue);
-}
-EXPORT_SYMBOL_GPL(kws_op_slots);

@@ -72,7 +72,7 @@ static int digest_run(struct kws_ctx *ctx, struct kws_request *req)
 }
 
 /* Gives the operation a busy request's window, and then releases that. */
-int kws_request_run(struct kws_ctx *ctx, struct kws_request *req, struct kws_meter *meter)
+int kws_request_run(struct kws_ctx *ctx, struct kws_request *req, struct kws_billing *billing)
 {
 	struct kws_offer *offer = req->instance.offer;
 	struct kws_pipeline *pipeline = req->pipeline;
@@ -81,11 +81,11 @@ int kws_request_run(struct kws_ctx *ctx, struct kws_request *req, struct kws_met
 	if (!err && !kws_offer_enter(offer))
 		err = -ENOENT;
 	if (!err) {
-		kws_meter_start(meter, &pipeline->bill);
+		kws_billing_start(billing, &pipeline->bill);
 		if (req->window)
-			req->window->meter = meter;
+			req->window->billing = billing;
 		err = offer->op.transform ? kws_chunk_run(ctx, req) : digest_run(ctx, req);
-		kws_meter_stop(meter);
+		kws_billing_stop(billing);
 		kws_offer_leave(offer);
 	}
 	/* Before the news, so that the submitter sees the room that this makes. */

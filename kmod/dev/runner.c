@@ -69,10 +69,10 @@ static struct kws_request *next_request(struct kws_user *user)
 static int runner_turn(struct kws_ctx *ctx, struct kws_task *task)
 {
 	struct kws_runner *runner = container_of(task, struct kws_runner, job.task);
-	struct kws_meter meter = { .clock = local_clock() };
+	struct kws_billing billing = { .clock = local_clock() };
 	struct kws_user *user = runner->user;
 	struct kws_pipeline *dead = NULL;
-	u64 start = meter.clock;
+	u64 start = billing.clock;
 
 	spin_lock(&user->lock);
 	user->called = false;
@@ -83,7 +83,7 @@ static int runner_turn(struct kws_ctx *ctx, struct kws_task *task)
 
 		runner->pipeline = pipeline;
 		kws_runners_unlock(user);
-		err = kws_request_run(ctx, req, &meter);
+		err = kws_request_run(ctx, req, &billing);
 		spin_lock(&user->lock);
 		runner->pipeline = NULL;
 		kws_request_ran(req, err);
@@ -91,7 +91,7 @@ static int runner_turn(struct kws_ctx *ctx, struct kws_task *task)
 		if (pipeline->dropped && !pipeline->nr_busy)
 			dead = pipeline;
 		/* The job's error was for that request alone, and only a new run clears it. */
-		if (dead || kws_error(ctx) || meter.clock - start >= TURN_NS || need_resched())
+		if (dead || kws_error(ctx) || billing.clock - start >= TURN_NS || need_resched())
 			break;
 	}
 	kws_runners_unlock(user);

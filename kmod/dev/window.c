@@ -115,12 +115,12 @@ struct billed_loop {
 static int billed_chunk(struct kws_ctx *ctx, u64 begin, u64 end, void *arg)
 {
 	struct billed_loop *loop = arg;
-	struct kws_meter meter;
+	struct kws_billing billing;
 	int err;
 
-	kws_meter_start(&meter, loop->bill);
+	kws_billing_start(&billing, loop->bill);
 	err = loop->fn(ctx, begin, end, loop->arg);
-	kws_meter_stop(&meter);
+	kws_billing_stop(&billing);
 	return err;
 }
 
@@ -139,13 +139,13 @@ static int billed_chunk(struct kws_ctx *ctx, u64 begin, u64 end, void *arg)
 int kws_window_for(const struct kws_window *window, u64 begin, u64 end, kws_for_fn fn, void *arg,
 		   const struct kws_for_attr *attr)
 {
-	struct billed_loop loop = { window->meter->bill, fn, arg };
+	struct billed_loop loop = { window->billing->bill, fn, arg };
 	int err;
 
 	/* This thread's chunks are billed like the others, and its waiting is not. */
-	kws_meter_stop(window->meter);
+	kws_billing_stop(window->billing);
 	err = kws_for(kws_dev_queue, begin, end, billed_chunk, &loop, attr);
-	kws_meter_start(window->meter, loop.bill);
+	kws_billing_start(window->billing, loop.bill);
 	return err;
 }
 EXPORT_SYMBOL_GPL(kws_window_for);

@@ -286,8 +286,7 @@ int verity_read_init(struct verity *v)
 void verity_read_exit(struct verity *v)
 {
 	/* This also waits for the callback that ended the last bio to return. */
-	if (v->queue)
-		kws_queue_destroy(v->queue);
+	kws_queue_destroy(v->queue);
 	kvfree(v->passed);
 	if (v->spare)
 		__free_page(v->spare);

@@ -51,18 +51,19 @@ struct verity {
 	struct dm_dev *data_dev;
 	struct dm_dev *hash_dev;
 	unsigned int data_size;
+	unsigned int data_shift;
 	unsigned int hash_size;
 	u64 data_blocks;
 	u64 hash_start;
 	char *algorithm;
+	struct crypto_shash *tfm;
+	unsigned int digest_size;
 	u8 root[HASH_MAX_DIGESTSIZE];
 	u8 *salt;
 	unsigned int salt_size;
 	unsigned long options;
 
 	/* hash.c */
-	struct crypto_shash *tfm;
-	unsigned int digest_size;
 	void *initial_state;
 	u8 zero_digest[HASH_MAX_DIGESTSIZE];
 
@@ -74,7 +75,6 @@ struct verity {
 	struct verity_level levels[VERITY_MAX_LEVELS];
 
 	/* read.c */
-	unsigned int data_shift;
 	unsigned long *passed;		/* atomic bits, for check_at_most_once; or NULL */
 	struct mutex spare_lock;	/* protects the contents of @spare */
 	struct page *spare;

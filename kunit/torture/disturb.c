@@ -2,7 +2,6 @@
 /* Threads that upset the machine until the run is over. Each gets the run's seed. */
 #include <linux/cpu.h>
 #include <linux/delay.h>
-#include <linux/kthread.h>
 #include <linux/sched/signal.h>
 
 #include "torture.h"

@@ -2,7 +2,6 @@
 /* Starts the torture test's threads, watches for stalls, and gives the verdict. */
 #define pr_fmt(fmt) "kws-torture: " fmt
 
-#include <linux/delay.h>
 #include <linux/kthread.h>
 #include <linux/module.h>
 #include <linux/random.h>

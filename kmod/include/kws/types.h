@@ -92,7 +92,7 @@ struct kws_job {
 	atomic_t state;			/* A: KWS_JOB_* in core/job.h */
 	int error;			/* A: the first error of the latest run */
 	kws_done_fn done;		/* I */
-	kws_near_t near;		/* I */
+	kws_near_t near;		/* I; a loop sets it again for each start */
 	u8 help;			/* I */
 	u8 pending_scope;		/* P: KWS_SCOPE_* in core/job.h */
 	u8 scope;			/* R */
