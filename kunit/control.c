@@ -51,6 +51,7 @@ static int report_place(struct kws_ctx *ctx, struct kws_task *task)
 	atomic_inc(&job->started);
 	do {
 		WRITE_ONCE(job->cpu, raw_smp_processor_id());
+		/* The scheduler writes it under a lock of its own. */
 		WRITE_ONCE(job->stamp, data_race(task_nice(current)));
 		cond_resched();
 	} while (READ_ONCE(job->hold) != RIG_PASS);
@@ -162,6 +163,7 @@ static void a_worker_keeps_to_the_spin_budget(struct kunit *test)
 		KUNIT_EXPECT_EQ(test, knob_set(test, queue, "../spin_us", us ? "1" : "0"), 0);
 		KUNIT_EXPECT_TRUE(test, rig_sleep_until(READ_ONCE(station->idle)));
 		KUNIT_EXPECT_EQ(test, rig_on_worker(queue, &job->job), 0);
+		/* The worker writes it only as it finds work. */
 		KUNIT_EXPECT_EQ(test, data_race(station->primary->spin_ns), us * NSEC_PER_USEC);
 	}
 }

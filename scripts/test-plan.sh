@@ -25,7 +25,7 @@ models() { "$top/scripts/models" --counts "$work/counts" "$1" || echo 0 1 0 >>"$
 # Whatever installs packages or keeps every core busy comes before steps run side by side.
 build_all() {
 	local kernel
-	"$top/scripts/setup" disk fuzz hosted models
+	"$top/scripts/setup" disk fuzz hosted manual models
 	for kernel in stock 6.1 debug; do
 		"$top/scripts/vm" --kernel $kernel --no-boot
 	done
@@ -60,7 +60,8 @@ plan_usual() {
 		'ODEBUG: free active .* kws_job' 'vm: the kernel warned'
 	beside guest --kernel stock --cpus 4 --append 'isolcpus=1 nohz_full=3' isolated
 	beside on_host "the CLI's parsers stand brief fuzzing" fuzz 2
-	beside on_host "kws installs and uninstalls" "$top/user-tools/tests/installed"
+	beside on_host "libkws exports what its header declares" "$top/user-tools/tests/installed"
+	beside on_host "make install and uninstall leave nothing" "$top/user-tools/tests/make-install"
 	for kernel in stock 6.1; do
 		beside on_host "idempotent owners have no fence on $kernel" "$top/scripts/owner-paths" \
 			"$top/build/$(cat "$("$top/scripts/kernel" $kernel)/id")"
@@ -95,7 +96,7 @@ plan_matrix() {
 plan_long() {
 	local usual
 	mapfile -t usual < <(usual_cases)
-	"$top/scripts/setup" disk models
+	"$top/scripts/setup" disk fuzz models tracers
 
 	beside guest --kernel debug --timeout 3600 "${usual[@]}" load fallback kunit:kws_spare leaks
 	beside guest --kernel debug --timeout 1800 device-fuzz:900 leaks
@@ -112,9 +113,12 @@ plan_long() {
 	beside must_fail dm-fatal:panic 300 'alive after good reads' 'not syncing: dm-verity device corrupted'
 	beside must_fail dm-fatal:restart 300 'alive after good reads' "system with command 'dm-verity device"
 	beside on_host "the CLI's parsers stand longer fuzzing" fuzz 60
+	beside guest --kernel stock --add "$(command -v perf)" --add "$(command -v bpftrace)" tracers
 	beside models slow
 	settle 0
 	guest --kernel debug --cpus 8 --nodes 2 kunit leaks
 	guest --kernel stock cli-scale:100000 bench-graph:1000000
+	on_host "the packages install, run and go" "$top/scripts/packaging/tests/run" deb
+	on_host "a clone installs, runs and goes" "$top/scripts/packaging/tests/run" source
 	on_host "the manual's commands for a checkout work" "$top/user-tools/tests/examples" --host
 }

@@ -13,8 +13,8 @@ pack() {
 	local dir=$1 text name
 	shift
 	text=$(cd "$cases" && cat "${@/%/.sh}")
-	for name in $(grep -o 'cases/[a-z]*-helpers' <<<"$text" | sort -u); do
-		text+=$(<"$cases/../$name")
+	for name in "$cases"/*-helpers; do
+		[[ $text != *"${name##*/}"* ]] || text+=$(<"$name")
 	done
 	mkdir -p "$dir/ref"
 	for name in "${references[@]}"; do

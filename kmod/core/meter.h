@@ -47,10 +47,11 @@ static inline void kws_count(unsigned long *counter)
 static __always_inline void kws_meter_submit(struct kws_job *job)
 {
 	struct kws_meter *meter = this_cpu_ptr(job->pending_queue->meters);
+	unsigned long now = jiffies;
 
 	kws_count(&meter->submitted);
 	job->weight = 0;
-	if (likely(meter->skip && meter->jiffy == jiffies))
+	if (likely(meter->skip && meter->jiffy == now))
 		meter->skip--;
 	else
 		kws_meter_stamp(meter, job);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The files of a queue. Its folder has a number, since names may be anything and need not differ. */
+/* The files of a queue. Its folder has a number, for names may be anything, and may repeat. */
 #include "meter.h"
 #include "sysfs.h"
 
@@ -67,7 +67,8 @@ int kws_sysfs_add_queue(struct kws_queue *queue)
 {
 	const struct kws_subject of = { .queue = queue };
 
-	return kws_folder_add(&queue->kobj, &queue_type, &of, queue->pool->kobj, "queue", queue->id);
+	return kws_folder_add(&queue->kobj, &queue_type, &of, queue->pool->kobj, "queue",
+			      queue->id);
 }
 
 void kws_sysfs_remove_queue(struct kws_queue *queue)

@@ -17,11 +17,6 @@
 /* In a round of chunks, unless --n is given. */
 #define USUAL_BLOCKS 2048
 
-uint64_t bench_clock(clockid_t clock)
-{
-	return clock_ns(clock);
-}
-
 static bool plan_size(struct bench_plan *plan, const struct bench_request *request, uint32_t usual,
 		      uint32_t min, uint32_t max)
 {
@@ -41,13 +36,13 @@ static uint32_t calibrate(uint32_t unit_ns)
 	uint64_t x = 0;
 
 	for (int i = 0; i < 200; i++) {
-		uint64_t start = bench_clock(CLOCK_MONOTONIC), ns;
+		uint64_t start = clock_ns(CLOCK_MONOTONIC), ns;
 
 		/* The empty statements keep the work, and keep it between the two readings. */
 		__asm__ volatile("" : "+r"(x) : : "memory");
 		x = spin(x, steps);
 		__asm__ volatile("" : "+r"(x) : : "memory");
-		ns = bench_clock(CLOCK_MONOTONIC) - start;
+		ns = clock_ns(CLOCK_MONOTONIC) - start;
 		best = MIN(best, ns ?: 1);
 	}
 	return MIN((uint64_t)steps * unit_ns / best ?: 1, BENCH_MAX_STEPS);

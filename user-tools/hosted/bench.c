@@ -67,10 +67,10 @@ static void await_quiet(void)
 	const unsigned int nap_us = 12000;
 
 	for (int tries = 0; tries < 50; tries++) {
-		uint64_t busy = bench_clock(CLOCK_PROCESS_CPUTIME_ID);
+		uint64_t busy = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
 
 		usleep(nap_us);
-		if ((bench_clock(CLOCK_PROCESS_CPUTIME_ID) - busy) / 1000 < nap_us / 10)
+		if ((clock_ns(CLOCK_PROCESS_CPUTIME_ID) - busy) / 1000 < nap_us / 10)
 			return;
 	}
 }

@@ -86,11 +86,11 @@ void hosted_peer_round(unsigned int peer, const struct bench_setup *setup,
 		input.keys = must(calloc(params->n, sizeof(*input.keys)));
 		keys_fill(input.keys, params->n, params->seed);
 	}
-	busy = bench_clock(CLOCK_PROCESS_CPUTIME_ID);
-	start = bench_clock(CLOCK_MONOTONIC);
+	busy = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+	start = clock_ns(CLOCK_MONOTONIC);
 	workload->run(&input);
-	round->ns = bench_clock(CLOCK_MONOTONIC) - start;
-	busy = bench_clock(CLOCK_PROCESS_CPUTIME_ID) - busy;
+	round->ns = clock_ns(CLOCK_MONOTONIC) - start;
+	busy = clock_ns(CLOCK_PROCESS_CPUTIME_ID) - busy;
 	round->idle_ns = round->ns * nr_threads > busy ? round->ns * nr_threads - busy : 0;
 	if (input.keys)
 		round->result = keys_checksum(input.keys, params->n);

@@ -80,7 +80,7 @@ __noreturn void shim_exit(void);
 	})
 
 /* An entry lasts until kthread_stop() anyway. */
-#define get_task_struct(task)		(task)
+#define get_task_struct(task)		({ task; })
 #define put_task_struct(task)		((void)0)
 #define end_of_stack(task)		((unsigned long *)(task)->stack_end)
 #define task_is_running(task) \

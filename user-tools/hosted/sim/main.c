@@ -126,11 +126,12 @@ static void measure(const char *name, int (*run)(void), u64 units, s64 unit_ns)
 int main(int argc, char **argv)
 {
 	unsigned long wanted = argc > 1 ? strtoul(argv[1], NULL, 10) : 0;
+	bool uniform = argc > 2 && !strcmp(argv[2], "random");
 
-	if (argc > 2 && !strcmp(argv[2], "random"))
+	if (uniform)
 		kws_defaults.policy = KWS_POLICY_RANDOM;
 	if (!wanted || wanted > SHIM_MAX_ONLINE || argc > 3 ||
-	    (argc > 2 && kws_defaults.policy != KWS_POLICY_RANDOM && strcmp(argv[2], "topology") != 0)) {
+	    (argc > 2 && !uniform && strcmp(argv[2], "topology") != 0)) {
 		fprintf(stderr, "usage: simulate CPUS [topology|random], with 1 to %d CPUs\n",
 			SHIM_MAX_ONLINE);
 		return 2;

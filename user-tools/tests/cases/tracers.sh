@@ -48,5 +48,10 @@ same "bpftrace: every tracepoint fires" "$events" \
 same "bpftrace: steals add up to the counters" "@steals: $(cat steals)" "$(grep ^@steals bpf.txt)"
 check "bpftrace: fields are decoded" sh -c 'grep "^@bodies\[paced, paced_body" bpf.txt || ! cat bpf.txt'
 
+cp input disk.img
+for script in "$origin"/manual/*.sh-tracers; do
+	check "${script##*/}" sh -e "$script"
+done
+
 leave_scratch
 finish
