@@ -77,10 +77,12 @@ static inline u32 rig_random(struct rnd_state *state, u32 limit)
 	return prandom_u32_state(state) % limit;
 }
 
-/* Scales a number of rounds down for kernels that check every access. */
+/* Does the kernel check every access? Then tests scale down. */
+#define RIG_CHECKED (IS_ENABLED(CONFIG_KASAN) || IS_ENABLED(CONFIG_KCSAN))
+
 static inline unsigned int rig_rounds(unsigned int rounds)
 {
-	return IS_ENABLED(CONFIG_KASAN) ? rounds / 10 : rounds;
+	return RIG_CHECKED ? rounds / 10 : rounds;
 }
 
 #endif

@@ -176,7 +176,7 @@ static void space_follows_depth_and_not_work(struct kunit *test)
 	struct kws_queue *queue = rig_private(test, cpus, -1);
 	int nodes = 111;
 
-	for (depth = 3; depth <= (IS_ENABLED(CONFIG_KASAN) ? 4 : 5); depth++) {
+	for (depth = 3; depth <= (RIG_CHECKED ? 4 : 5); depth++) {
 		struct tree by_frames = { .depth = depth, .width = 10, .frames = true };
 		struct tree by_spawn = { .depth = depth, .width = 10 };
 

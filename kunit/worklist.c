@@ -348,7 +348,7 @@ static void a_full_lane_fails_the_run(struct kunit *test)
 {
 	struct walk *walk = new_walk(test, flood, 0);
 
-	if (IS_ENABLED(CONFIG_KASAN) || totalram_pages() < SZ_1G / PAGE_SIZE)
+	if (RIG_CHECKED || totalram_pages() < SZ_1G / PAGE_SIZE)
 		kunit_skip(test, "too slow, or too little memory");
 	walk->queue = rig_private(test, 1, -1);
 	KUNIT_EXPECT_EQ(test, run_from_zero(&walk->outer), -ENOMEM);
