@@ -15,8 +15,9 @@ TRACE_DEFINE_ENUM(KWS_PRIMARY);
 TRACE_DEFINE_ENUM(KWS_SPARE);
 TRACE_DEFINE_ENUM(KWS_RESCUER);
 TRACE_DEFINE_ENUM(KWS_GUEST);
-#define show_role(role) __print_symbolic(role, { KWS_VACANT, "retired" }, { KWS_PRIMARY, "primary" }, \
-	{ KWS_SPARE, "spare" }, { KWS_RESCUER, "rescuer" }, { KWS_GUEST, "guest" })
+#define show_role(role) __print_symbolic(role, { KWS_VACANT, "retired" }, \
+	{ KWS_PRIMARY, "primary" }, { KWS_SPARE, "spare" }, { KWS_RESCUER, "rescuer" }, \
+	{ KWS_GUEST, "guest" })
 
 TRACE_DEFINE_ENUM(KWS_WORK_ROOT);
 TRACE_DEFINE_ENUM(KWS_WORK_SPAWN);
