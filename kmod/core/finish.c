@@ -2,6 +2,7 @@
 /* The end of a run, and those who wait for it. job.h has the states. */
 #include <linux/export.h>
 #include <linux/hash.h>
+#include <linux/sched/clock.h>
 
 #include "job.h"
 #include "queue.h"
@@ -189,20 +190,21 @@ void kws_job_might_wait(struct kws_job *job)
 	lock_map_release(&job->lockdep_map);
 }
 
-/* Only a hint: whatever it sees, the caller goes on to wait properly. */
+/* Only a hint. It does not back off, because a run writes to the state just twice. */
 static void spin_while_busy(struct kws_job *job)
 {
-	struct kws_spin spin;
+	u64 deadline;
 	int polls;
 
 	if (!(atomic_read(&job->state) & KWS_JOB_BUSY))
 		return;
-	kws_spin_start(&spin, WAIT_SPIN_NS);
+	deadline = local_clock() + WAIT_SPIN_NS;
 	do {
 		for (polls = 0; polls < POLLS_PER_PAUSE; polls++)
 			if (!(atomic_read(&job->state) & KWS_JOB_BUSY))
 				return;
-	} while (kws_spin_more(&spin));
+		cpu_relax();
+	} while (local_clock() < deadline && !kws_cpu_wanted());
 }
 
 /*
@@ -244,6 +246,12 @@ int kws_wait(struct kws_job *job)
 
 	kws_job_might_wait(job);
 	spin_while_busy(job);
+	/*
+	 * A callback leaves a flag set, and so does a canceller that may still touch @job.
+	 * Pairs with the last write to state in kws_job_finish().
+	 */
+	if (!atomic_read_acquire(&job->state))
+		return READ_ONCE(job->error);
 	raw_spin_lock_irq(&bucket->lock);
 	hlist_add_head(&waiter.node, &bucket->waiters);
 	offer_cpu(job);

@@ -49,6 +49,34 @@ static __always_inline void kws_inbox_unlock(raw_spinlock_t *lock) __releases(lo
 #endif
 }
 
+/*
+ * CONFIG_DEBUG_LIST, which distributions set, makes each list operation a call. These
+ * test the links inline, and leave it to that call to report a corrupt list.
+ */
+static __always_inline void kws_link_job(struct kws_job *job, struct list_head *list)
+{
+	struct list_head *link = &job->link, *last = list->prev;
+
+	if (unlikely(last->next != list || last == link)) {
+		list_add_tail(link, list);
+		return;
+	}
+	link->next = list;
+	link->prev = last;
+	list->prev = link;
+	WRITE_ONCE(last->next, link);
+}
+
+static __always_inline void kws_unlink_job(struct kws_job *job)
+{
+	struct list_head *link = &job->link;
+
+	if (unlikely(link->prev->next != link || link->next->prev != link))
+		list_del(link);
+	else
+		__list_del(link->prev, link->next);
+}
+
 /* Lockless. Never misses a job that was in the inbox throughout the call. */
 static __always_inline bool kws_inbox_busy(const struct kws_inbox *inbox)
 {
@@ -72,7 +100,7 @@ static __always_inline bool kws_inbox_push(struct kws_inbox *inbox, struct kws_j
 	if (inbox->tally)
 		atomic_inc(inbox->tally);
 	first = list_empty(&inbox->incoming);
-	list_add_tail(&job->link, &inbox->incoming);
+	kws_link_job(job, &inbox->incoming);
 	inbox->pushed++;
 	kws_job_set_place(job, inbox, KWS_PLACE_INBOX);
 	kws_inbox_unlock(&inbox->in_lock);
@@ -88,7 +116,7 @@ unsigned long kws_inbox_length(struct kws_inbox *inbox);
 
 static __always_inline void kws_inbox_unlink(struct kws_inbox *inbox, struct kws_job *job)
 {
-	list_del(&job->link);
+	kws_unlink_job(job);
 	kws_job_clear_place(job);
 	if (inbox->tally)
 		atomic_dec(inbox->tally);

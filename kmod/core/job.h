@@ -32,6 +32,12 @@
 #include <kws/chaos.h>
 #include <kws/job.h>
 
+/*
+ * Keeps a function that runs for every job within one page. That saves hardware only a TLB
+ * entry, but an emulator pays as much for a branch between pages as for a call.
+ */
+#define kws_hot __aligned(4096)
+
 #define KWS_JOB_PENDING		0x01
 #define KWS_JOB_RUNNING		0x02
 #define KWS_JOB_CALLED		0x04	/* job->callback may still be running */

@@ -30,9 +30,13 @@ bool kws_steal_batch(struct kws_worker *thief, struct kws_work *work)
 	unsigned int count = 0;
 	bool found;
 
-	if (from && kws_inbox_busy(&from->inbox))
+	if (!from)
+		return false;
+	if (kws_inbox_busy(&from->inbox))
 		count = kws_inbox_move(&from->inbox, &home->inbox, BATCH);
 	if (!count) {
+		/* Its next job may come at once, and would wake a worker on the submitter's CPU. */
+		kws_search_begin(thief);
 		thief->haunt = NULL;
 		return false;
 	}

@@ -179,7 +179,7 @@ int kws_job_submit(struct kws_queue *queue, struct kws_job *job, bool caller_sle
  * -EAGAIN if the queue is bounded and full; -ECANCELED during kws_cancel_sync();
  * or -EINVAL if the job's hint names no possible CPU or node.
  */
-int kws_submit(struct kws_queue *queue, struct kws_job *job)
+kws_hot int kws_submit(struct kws_queue *queue, struct kws_job *job)
 {
 	queue = queue ?: kws_default_queue;
 	return reserve(queue, job) ?: submit(queue, job, false);
@@ -232,7 +232,7 @@ static int submit_bunch(struct kws_queue *queue, struct kws_job *const *jobs, in
 		kws_meter_submit(job);
 		trace_kws_submit(queue, job);
 		job->posted = jiffies;
-		list_add_tail(&job->link, &bunch);
+		kws_link_job(job, &bunch);
 	}
 	if (count) {
 		epoch = kws_epoch_enter(queue, count);

@@ -32,6 +32,7 @@ static inline void shim_insert(struct list_head *first, struct list_head *last,
 #define INIT_LIST_HEAD(head)		shim_link(head, head)
 #define list_add(node, head)		shim_insert(node, node, head)
 #define list_add_tail(node, head)	shim_insert(node, node, ((struct list_head *)(head))->prev)
+#define __list_del			shim_link
 #define list_del(node)			shim_link((node)->prev, (node)->next)
 #define list_empty(head)		(READ_ONCE((head)->next) == (head))
 /* Pairs with list_del_init(), which the kernel orders only in its careful form. */
