@@ -255,6 +255,8 @@ static void both_policies_compute_fib(struct kunit *test)
 
 struct fan {
 	struct kws_job job;
+	struct rig_job *thief;
+	bool sleeps;
 	struct blade {
 		struct kws_task task;
 		atomic_t runs;
@@ -291,6 +293,53 @@ static void forks_past_a_full_deque_run_once(struct kunit *test)
 		KUNIT_ASSERT_EQ(test, atomic_read(&fan->blades[i].runs), rounds);
 }
 
+#define IDLE_WIDTH (8 * KWS_DEQUE_GUARD)
+
+/* The thief is let go after the last fork, so only its interrupts can move the guard. */
+static int idle_fan_body(struct kws_ctx *ctx, struct kws_task *task)
+{
+	struct fan *fan = container_of(task, struct fan, job.task);
+	atomic_t *last = &fan->blades[IDLE_WIDTH - 1].runs;
+	int err = 0, i;
+
+	for (i = 0; i < IDLE_WIDTH; i++)
+		kws_fork(ctx, &fan->blades[i].task, blade_body);
+	rig_release(fan->thief);
+	if (!(fan->sleeps ? rig_sleep_until(atomic_read(last)) : rig_spin_until(atomic_read(last))))
+		err = -ETIME;
+	if (READ_ONCE(ctx->forks.top) - READ_ONCE(ctx->forks.top_seen) > KWS_DEQUE_GUARD)
+		err = err ?: -ERANGE;
+	while (i--)
+		err = kws_join(ctx, &fan->blades[i].task, blade_body) ?: err;
+	return err;
+}
+
+static void expect_all_stolen(struct kunit *test, bool sleeps)
+{
+	struct fan *fan = rig_alloc(test, sizeof(*fan));
+	struct kws_queue *queue;
+	int i;
+
+	fan->sleeps = sleeps;
+	fan->thief = rig_jobs(test, 1);
+	queue = rig_private(test, 2, -1);
+	rig_hold(test, queue, fan->thief, RIG_SPIN);
+	kws_job_init(&fan->job, idle_fan_body, NULL);
+	KUNIT_EXPECT_EQ(test, rig_on_worker(queue, &fan->job), 0);
+	for (i = 0; i < IDLE_WIDTH; i++)
+		KUNIT_EXPECT_EQ(test, atomic_read(&fan->blades[i].runs), 1);
+}
+
+static void a_busy_forker_keeps_no_fork_from_thieves(struct kunit *test)
+{
+	expect_all_stolen(test, false);
+}
+
+static void a_sleeping_forker_keeps_no_fork_from_thieves(struct kunit *test)
+{
+	expect_all_stolen(test, true);
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE(a_stolen_childs_error_reaches_its_join),
 	KUNIT_CASE(a_handled_error_does_not_fail_the_job),
@@ -302,6 +351,8 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(a_helping_join_takes_a_siblings_work),
 	KUNIT_CASE(both_policies_compute_fib),
 	KUNIT_CASE(forks_past_a_full_deque_run_once),
+	KUNIT_CASE(a_busy_forker_keeps_no_fork_from_thieves),
+	KUNIT_CASE(a_sleeping_forker_keeps_no_fork_from_thieves),
 	{}
 };
 

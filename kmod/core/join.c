@@ -144,7 +144,7 @@ static bool leapfrog(struct kws_worker *worker, const struct wait *wait, struct 
 	s64 leads[MAX_HOPS];
 
 	kws_racy();
-	while (!kws_deque_peek(&victim->ctx.forks, &view)) {
+	while (!kws_peek_fork(victim, &view)) {
 		/* Pairs with show_lead(), and so passes CLAIMED on to us. */
 		s64 lead = atomic64_read_acquire(&victim->lead);
 
@@ -307,14 +307,14 @@ static __always_inline void await_thief(struct kws_ctx *ctx, struct kws_task *ta
  * The slow side of kws_join(), which has begun a pop. Return: true if the caller
  * should run the task; otherwise task->result is the join's.
  */
-bool __kws_join(struct kws_ctx *ctx, struct kws_task *task, long older)
+bool __kws_join(struct kws_ctx *ctx, struct kws_task *task)
 {
 	if (READ_ONCE(task->state) == __KWS_UNQUEUED) {
 		/* That was another task's element. If it was the last, the deque looked empty. */
 		kws_deque_pop_undo(&ctx->forks);
 		if (kws_deque_size(&ctx->forks) == 1)
 			__kws_forked(ctx, task, 0);
-	} else if (!kws_deque_pop_end(&ctx->forks, older)) {
+	} else if (!kws_deque_pop_end(&ctx->forks)) {
 		await_thief(ctx, task);
 		return false;
 	}

@@ -77,7 +77,7 @@ static bool steal_task(struct kws_worker *thief, struct kws_worker *victim, unsi
 		count_steals(thief, victim, 1);
 		return true;
 	}
-	return kinds & KWS_STEAL_FORKS && kws_deque_peek(&victim->ctx.forks, &view) &&
+	return kinds & KWS_STEAL_FORKS && kws_peek_fork(victim, &view) &&
 	       (!job || view.tag == job) && kws_steal_fork(thief, victim, &view, work);
 }
 

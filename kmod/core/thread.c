@@ -119,9 +119,12 @@ int kws_thread_create(struct kws_worker *worker, enum kws_role role, const char 
 
 void kws_thread_stop(struct kws_worker *worker)
 {
-	if (worker->task)
-		kthread_stop(worker->task);
+	struct task_struct *task = worker->task;
+
+	/* First, so that no thief finds a thread that is gone: see guard.c. */
 	WRITE_ONCE(worker->task, NULL);
+	if (task)
+		kthread_stop(task);
 }
 
 void kws_pool_set_nice(struct kws_pool *pool, int nice)

@@ -68,6 +68,7 @@ struct kws_worker {
 	struct kws_chain overflow;		/* lock+: spawns older than the deque's */
 	struct hlist_head watchers;		/* lock+: joiners asleep until we fork */
 	struct hlist_node watching;		/* the watched worker's lock */
+	int interrupting;			/* A: a thief is in kws_peek_past_guard() */
 	bool poked;				/* A: the watched worker has news */
 	int searching;				/* A: holds a claim: see idle.c */
 	bool counted;				/* S+: is one of station->running */
@@ -215,6 +216,19 @@ bool kws_steal(struct kws_worker *thief, unsigned int kinds, const struct kws_jo
 bool kws_steal_batch(struct kws_worker *thief, struct kws_work *work);
 bool kws_steal_fork(struct kws_worker *thief, struct kws_worker *victim,
 		    const struct kws_deque_view *view, struct kws_work *work);
+
+/* guard.c */
+bool kws_peek_past_guard(struct kws_worker *victim, struct kws_deque_view *view);
+
+/* As kws_deque_peek(), for forks, which joins pop without a barrier. Interrupts must be on. */
+static inline bool kws_peek_fork(struct kws_worker *victim, struct kws_deque_view *view)
+{
+	/* GUARD: the barrier in the peek keeps this ahead of its load of bottom. */
+	unsigned long seen = READ_ONCE(victim->ctx.forks.top_seen);
+
+	return kws_deque_peek(&victim->ctx.forks, view) &&
+	       (view->top - seen < KWS_DEQUE_GUARD || kws_peek_past_guard(victim, view));
+}
 
 /* idle.c */
 void kws_search_begin(struct kws_worker *worker);

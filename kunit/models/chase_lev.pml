@@ -17,7 +17,7 @@ inline deque_publish(deque, task)
 	store(BOTTOM(deque), bottom, order(PUSH_RELEASE, RELEASE))
 }
 
-/* kws_deque_push(), the rest */
+/* kws_deque_push(), that load */
 inline deque_count_older(deque)
 {
 	load(TOP(deque), order(PUSH_ACQUIRE, ACQUIRE));
@@ -25,15 +25,21 @@ inline deque_count_older(deque)
 }
 
 /* kws_deque_pop_begin(), up to its load of top */
-inline deque_hide(deque)
+inline deque_hide_unfenced(deque)
 {
 	bottom--;
 	smp_wmb(POP_WMB);
-	store(BOTTOM(deque), bottom, RELAXED);
+	store(BOTTOM(deque), bottom, RELAXED)
+}
+
+/* kws_deque_pop_begin() and the barrier of kws_deque_pop_end() */
+inline deque_hide(deque)
+{
+	deque_hide_unfenced(deque);
 	smp_mb(POP_MB)
 }
 
-/* kws_deque_pop_begin(), the rest */
+/* The load of top in either */
 inline deque_count_left(deque)
 {
 	load(TOP(deque), RELAXED);
@@ -47,7 +53,7 @@ inline deque_pop_undo(deque)
 	store(BOTTOM(deque), bottom, RELAXED)
 }
 
-/* kws_deque_pop_end() */
+/* kws_deque_pop_end(), the rest */
 inline deque_pop_end(deque, won)
 {
 	won = older > 0;

@@ -2,13 +2,15 @@
 /*
  * A worker's deque of SLOTS slots, whose indices wrap during the run. The owner
  * forks TASKS tasks and joins them, in every legal order; with SPAWNS, it spawns
- * and pops instead. THIEVES thieves try STEALS times each.
+ * and pops instead. THIEVES thieves try STEALS times each. With GUARD, which
+ * stands for KWS_DEQUE_GUARD, joins skip their barrier and thieves interrupt.
  *
  * Checked: every task runs exactly once, and whoever runs it sees its fields.
  */
 #define THREADS	(1 + THIEVES)
 #define FIELDS	DEQUE_PLACES	/* the newest task whose fields have been written */
-#define PLACES	(FIELDS + 1)
+#define SEEN	(FIELDS + 1)	/* top_seen */
+#define PLACES	(SEEN + 1)
 #define FIRST	254
 
 #include "memory.pml"
@@ -25,10 +27,54 @@ inline run_task(task)
 	ran = ran | BIT(task)
 }
 
+#ifdef GUARD
+/* kws_peek_fork() */
+inline peek()
+{
+	load(SEEN, RELAXED);
+	seen = got;
+	deque_peek(0, won);
+	if
+	:: won && ((top - seen) & 255) >= GUARD ->
+		/* kws_peek_past_guard() */
+		seen = top;
+		interrupt(GUARD_INTERRUPT);
+		store(SEEN, seen, RELAXED);
+		item = 0;
+		deque_peek(0, won);
+		if
+		:: won && has(GUARD_RECHECK) && ((top - seen) & 255) >= GUARD ->
+			won = false; top = 0; item = 0
+		:: else
+		fi
+	:: else
+	fi;
+	seen = 0
+}
+
+/* The end of kws_deque_push() */
+#define renew_guard() store(SEEN, bottom - 1 - older, order(GUARD_RELEASE, RELEASE))
+
+/* kws_join(), and the start of __kws_join() unless the guard makes that needless */
+inline begin_join()
+{
+	deque_hide_unfenced(0);
+	deque_count_left(0);
+	if
+	:: older < GUARD -> older = 0; smp_mb(POP_MB); deque_count_left(0)
+	:: else
+	fi
+}
+#else
+#define peek()		deque_peek(0, won)
+#define renew_guard()	skip
+#define begin_join()	deque_hide(0); deque_count_left(0)
+#endif
+
 /* steal_task(), or take_oldest() */
 inline steal()
 {
-	deque_peek(0, won);
+	peek();
 	if
 	:: won -> deque_take(0, won)
 	:: else
@@ -99,6 +145,7 @@ active proctype owner()
 			deque_publish(0, made);
 			next_push_may_start();
 			deque_count_older(0);
+			renew_guard();
 			if
 			:: older >= SLOTS - 1 -> older = 0; make_room()
 			:: else -> older = 0
@@ -106,8 +153,7 @@ active proctype owner()
 		:: depth ->
 			/* kws_join() and __kws_join(), or kws_spawn_pop() */
 			depth--;
-			deque_hide(0);
-			deque_count_left(0);
+			begin_join();
 			if
 			:: unqueued & BIT(stack[depth]) ->
 				unqueued = unqueued & ~BIT(stack[depth]);
@@ -124,13 +170,17 @@ active proctype owner()
 		:: else -> break
 		od;
 		bottom = 0;
+#ifdef GUARD
+		/* The switch to another task */
+		ask(OP_MB, FULL, 0, 0, 0);
+#endif
 		thread_end()
 	}
 }
 
 active [THIEVES] proctype thief()
 {
-	byte top, item, fields, tries;
+	byte top, item, fields, tries, seen;
 	bool won;
 
 	atomic {
@@ -142,4 +192,5 @@ active [THIEVES] proctype thief()
 	}
 }
 
-MEMORY(preset(TOP(0), FIRST); preset(BOTTOM(0), FIRST), assert(ran == BIT(TASKS + 1) - 2))
+MEMORY(preset(TOP(0), FIRST); preset(BOTTOM(0), FIRST); preset(SEEN, FIRST), \
+       assert(ran == BIT(TASKS + 1) - 2))

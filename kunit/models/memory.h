@@ -42,6 +42,13 @@ extern int readtrail;	/* Spin's: the verifier is replaying a failure */
 #define WM_LEAN		false
 #endif
 
+/* With -DINTERRUPTS another thread may make thread 0 run a barrier. */
+#ifdef INTERRUPTS
+#define WM_INTERRUPTS	true
+#else
+#define WM_INTERRUPTS	false
+#endif
+
 struct wm_thread {
 	wm_view seen;		/* binds every access */
 	wm_view loaded;	/* also what relaxed loads carried: binds after smp_rmb() */
@@ -67,6 +74,8 @@ static int wm_order(int request) { return request >> 22 & 7; }
 static int wm_place(int request) { return request >> 16 & 63; }
 static int wm_value(int request) { return request >> 8 & 255; }
 static int wm_old(int request) { return request & 255; }
+
+static bool wm_interrupts(int request) { return wm_value(request) == INTERRUPT; }
 
 static wm_view wm_bit(int write) { return (wm_view)1 << write; }
 
@@ -351,14 +360,15 @@ static int wm_list_moves(const struct wm *wm)
 			wm_moves[0] = (struct wm_move) { i };
 			return 1;
 		}
-		if (op == OP_MB && !thread->early)
+		if (op == OP_MB && !thread->early &&
+		    !(wm_interrupts(thread->request) && wm->threads[0].early))
 			wm_moves[count++] = (struct wm_move) { i };
 		for (write = 0; op && op < OP_MB && write < wm->nr_writes; write++)
 			if (wm->places[write] == wm_place(thread->request) &&
 			    wm_allows(wm, thread, write))
 				wm_moves[count++] = (struct wm_move) { i, write };
-		/* Nobody has to notice a store, so making it at once loses no behaviour. */
-		if ((op == OP_STORE || op == OP_UNLOCK) && count > first) {
+		/* Only an interrupt has to notice a store, so making it at once loses nothing else. */
+		if ((op == OP_STORE || op == OP_UNLOCK) && count > first && (i || !WM_INTERRUPTS)) {
 			memmove(wm_moves, wm_moves + first, (count - first) * sizeof(*wm_moves));
 			return count - first;
 		}
@@ -405,6 +415,11 @@ static int wm_make_move(struct wm *wm, int index)
 		break;
 	case OP_MB:
 		wm_mb(wm, thread);
+		if (wm_interrupts(thread->request)) {
+			if (wm_op(wm->threads[0].request) != OP_EXIT)
+				wm_mb(wm, &wm->threads[0]);
+			wm_mb(wm, thread);
+		}
 		break;
 	case OP_RMB:
 		thread->seen = thread->loaded;

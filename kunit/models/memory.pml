@@ -48,6 +48,8 @@ int request;
 #define smp_mb(barrier)		fence(barrier, OP_MB, FULL)
 #define smp_rmb(barrier)	fence(barrier, OP_RMB, RELAXED)
 #define smp_wmb(barrier)	fence(barrier, OP_WMB, RELAXED)
+/* A full barrier here, then on thread 0, then here again. Thread 0 must end with one. */
+#define interrupt(barrier)	ask(OP_MB, FULL, 0, (has(barrier) -> INTERRUPT : 0), 0)
 
 /*
  * Views cannot let a store pass an earlier load, so a model says where one might.

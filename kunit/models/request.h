@@ -29,6 +29,9 @@
  */
 #define THEN_MB		16
 
+/* As the value of an OP_MB: thread 0 runs one too, wherever it has got to. */
+#define INTERRUPT	1
+
 /* Values are bytes, and wrap. */
 #define REQUEST(op, order, place, value, old) \
 	((op) << 25 | (order) << 22 | (place) << 16 | ((value) & 255) << 8 | ((old) & 255))

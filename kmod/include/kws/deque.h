@@ -12,6 +12,16 @@
  * A thief's CAS could be fooled only if top came all the way round while that
  * thief stood between two instructions.
  *
+ * A join pops without a barrier if it sees at least KWS_DEQUE_GUARD older elements.
+ * In return a thief stays within that many of top_seen, a value of top such that
+ * each pop either reads no less or has made its store visible. Every push renews
+ * it. If there is none for a while, a thief does: see kws_peek_fork().
+ *
+ *      top_seen  top
+ *         v       v
+ *       [ taken | may be stolen | may be popped without a barrier ...
+ *       |<-- KWS_DEQUE_GUARD -->|
+ *
  * Barrier partners:
  * PUBLISH  push's release of bottom; a thief's acquire of it. The thief sees
  *          the slot and the task behind it.
@@ -20,6 +30,8 @@
  * CLAIM    pop's barrier between writing bottom and reading top; a thief's
  *          between reading top and reading bottom. They cannot both think that
  *          the last element is theirs without meeting at the CAS.
+ * GUARD    push's release of top_seen; a thief's CLAIM barrier, after it has read
+ *          that. The thief sees all earlier pops, and later ones keep clear of it.
  */
 #ifndef KWS_DEQUE_H
 #define KWS_DEQUE_H
@@ -37,6 +49,13 @@
 #define KWS_DEQUE_MASK (KWS_DEQUE_SLOTS - 1)
 #endif
 
+/* More would put a barrier into more joins; less would have thieves interrupt more often. */
+#ifdef KWS_CHAOS
+#define KWS_DEQUE_GUARD 1
+#else
+#define KWS_DEQUE_GUARD 4
+#endif
+
 struct kws_deque_slot {
 	void *item;
 	void *tag;	/* lets a thief choose without touching the item */
@@ -46,6 +65,7 @@ struct kws_deque_slot {
 struct kws_deque {
 	unsigned long top ____cacheline_aligned_in_smp;		/* changed only by CAS */
 	unsigned long bottom ____cacheline_aligned_in_smp;	/* written by the owner */
+	unsigned long top_seen;					/* anyone: any true value will do */
 	struct kws_deque_slot slots[KWS_DEQUE_SLOTS];		/* written by the owner */
 };
 
@@ -64,7 +84,7 @@ static __always_inline long kws_deque_size(const struct kws_deque *deque)
  */
 static __always_inline long kws_deque_push(struct kws_deque *deque, void *item, void *tag)
 {
-	unsigned long bottom = deque->bottom;
+	unsigned long bottom = deque->bottom, top;
 	struct kws_deque_slot *slot = &deque->slots[bottom & KWS_DEQUE_MASK];
 
 	WRITE_ONCE(slot->item, item);
@@ -74,7 +94,11 @@ static __always_inline long kws_deque_push(struct kws_deque *deque, void *item, 
 	smp_store_release(&deque->bottom, bottom + 1);
 	kws_racy();
 	/* REUSE, for the next push: pairs with the CAS in kws_deque_take(). */
-	return (long)(bottom - smp_load_acquire(&deque->top));
+	top = smp_load_acquire(&deque->top);
+	kws_racy();
+	/* GUARD: pairs with the smp_mb() in kws_deque_peek(). */
+	smp_store_release(&deque->top_seen, top);
+	return (long)(bottom - top);
 }
 
 /* Does a push need attention, because the deque was empty or is now full? */
@@ -91,7 +115,8 @@ static __always_inline struct kws_deque_slot *kws_deque_newest(struct kws_deque 
 
 /*
  * The first half of a pop, which hides the newest element from thieves.
- * Return: how many are older. If some are, the pop has succeeded.
+ * Return: at most how many are older. Where all thieves use kws_peek_fork(),
+ * KWS_DEQUE_GUARD or more means that the pop has succeeded.
  */
 static __always_inline long kws_deque_pop_begin(struct kws_deque *deque)
 {
@@ -99,8 +124,9 @@ static __always_inline long kws_deque_pop_begin(struct kws_deque *deque)
 
 	/* PUBLISH: a thief's acquire may read this store, and not the push's. */
 	smp_wmb();
-	/* CLAIM: pairs with the smp_mb() in kws_deque_peek(). */
-	smp_store_mb(deque->bottom, bottom);
+	WRITE_ONCE(deque->bottom, bottom);
+	/* An interrupt from kws_peek_fork() must find these two in order. */
+	barrier();
 	kws_racy();
 	return (long)(bottom - READ_ONCE(deque->top));
 }
@@ -111,12 +137,16 @@ static __always_inline void kws_deque_pop_undo(struct kws_deque *deque)
 	WRITE_ONCE(deque->bottom, deque->bottom + 1);
 }
 
-/* The second half, given the first's result. Return: whether the owner got the element. */
-static __always_inline bool kws_deque_pop_end(struct kws_deque *deque, long older)
+/* The second half. Return: whether the owner got the element. */
+static __always_inline bool kws_deque_pop_end(struct kws_deque *deque)
 {
 	unsigned long top = deque->bottom;
+	long older;
 	bool won;
 
+	/* CLAIM: pairs with the smp_mb() in kws_deque_peek(). */
+	smp_mb();
+	older = (long)(top - READ_ONCE(deque->top));
 	if (likely(older > 0))
 		return true;
 	kws_racy();
@@ -127,7 +157,8 @@ static __always_inline bool kws_deque_pop_end(struct kws_deque *deque, long olde
 
 static __always_inline bool kws_deque_pop(struct kws_deque *deque)
 {
-	return kws_deque_pop_end(deque, kws_deque_pop_begin(deque));
+	kws_deque_pop_begin(deque);
+	return kws_deque_pop_end(deque);
 }
 
 #endif

@@ -37,7 +37,7 @@ struct kws_ctx {
 #define __KWS_DONE	2UL	/* its thief has finished with it */
 
 void __kws_forked(struct kws_ctx *ctx, struct kws_task *task, long older);
-bool __kws_join(struct kws_ctx *ctx, struct kws_task *task, long older);
+bool __kws_join(struct kws_ctx *ctx, struct kws_task *task);
 void __kws_spawned(struct kws_ctx *ctx, long older);
 int __kws_check(struct kws_ctx *ctx);
 int __kws_overflow(struct kws_ctx *ctx);
@@ -159,8 +159,8 @@ static __always_inline int __must_check kws_join(struct kws_ctx *ctx, struct kws
 	__kws_debug_join(ctx, task, fn);
 	older = kws_deque_pop_begin(&ctx->forks);
 	/* One branch for all that can be out of the ordinary. */
-	if (unlikely((unsigned long)(older - 1) >> (BITS_PER_LONG - 1) | READ_ONCE(task->state) |
-		     __kws_trouble(ctx)) && !__kws_join(ctx, task, older))
+	if (unlikely((unsigned long)(older - KWS_DEQUE_GUARD) >> (BITS_PER_LONG - 1) |
+		     READ_ONCE(task->state) | __kws_trouble(ctx)) && !__kws_join(ctx, task))
 		return task->result;
 	WRITE_ONCE(ctx->tasks, ctx->tasks + 1);
 	return __kws_invoke(ctx, task, fn);

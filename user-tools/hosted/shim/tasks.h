@@ -161,6 +161,9 @@ static inline void rcu_read_unlock(void)
 #define local_irq_save(flags)		((flags) = 0, rcu_read_lock())
 #define local_irq_restore(flags)	((void)(flags), rcu_read_unlock())
 
+/* Only for a function that is a barrier. The host's is one on every thread. */
+#define smp_call_function_single(cpu, fn, info, wait)	(host_barrier(), fn(info))
+
 struct rcu_head {
 	char unused;
 };

@@ -211,6 +211,11 @@ void host_yield(void)
 	host_spend(LEAD_NS);
 }
 
-/* A task's CPU is only a number, and memory is sequentially consistent. */
+/* Memory is sequentially consistent, so this is only the wait for an interrupt's answer. */
+void host_barrier(void)
+{
+	host_spend(SIM_WAKE_NS);
+}
+
+/* A task's CPU is only a number. */
 void host_confine(struct task_struct *task, const struct cpumask *mask) {}
-void host_barrier(void) {}
