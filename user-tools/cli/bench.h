@@ -100,7 +100,6 @@ bool bench_number(const struct bench_request *request, enum knob knob, uint32_t 
 
 /* bench_plan.c */
 
-
 /* Ends with one that has no name. */
 extern const struct bench_workload bench_workloads[];
 

@@ -7,7 +7,6 @@
 
 #include "bench.h"
 
-#define SECOND		UINT64_C(1000000000)
 /* Long enough for kws's spare threads to retire. */
 #define PAUSE_US	600000
 
@@ -172,9 +171,9 @@ static unsigned int warm_up(struct run *run)
 		run_round(run, engine, &engine->warm_up);
 		ns += engine->warm_up.ns;
 	}
-	if (ns < 3 * SECOND)
+	if (ns < 3 * NS_PER_SECOND)
 		return 5;
-	return ns < 10 * SECOND ? 3 : 1;
+	return ns < 10 * NS_PER_SECOND ? 3 : 1;
 }
 
 static void timed_round(struct run *run, struct bench_engine *engine, unsigned int number)

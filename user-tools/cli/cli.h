@@ -4,6 +4,7 @@
 #define KWS_CLI_H
 
 #include <getopt.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -81,12 +82,6 @@ void *grow(void *array, size_t count, size_t size);
 
 #define SECONDS_RANGE "from 0.01 to 1000000 seconds"
 
-/*
- * getopt_long(), except that it reports a bad option itself and then returns
- * '?'. @letters must begin with ':' or "+:".
- */
-int next_option(int argc, char **argv, const char *letters, const struct option *options);
-
 struct syntax {
 	const char *help;
 	const char *letters;		/* as for getopt(), without -h */
@@ -97,6 +92,8 @@ struct syntax {
 
 /* Answers -h and --help itself. Returns an exit status, or CARRY_ON with optind at the rest. */
 int read_options(int argc, char **argv, const struct syntax *syntax, void *context);
+/* As read_options(), for a command that takes nothing else. */
+int read_only_options(int argc, char **argv, const struct syntax *syntax, void *context);
 /* Accepts decimal digits and nothing else. */
 bool parse_u64(const char *text, uint64_t *value);
 /* Accepts a decimal number, such as 2 or 0.25, that is in SECONDS_RANGE. */
@@ -116,6 +113,12 @@ void progress_add(uint64_t bytes, uint64_t files);
 /* Clears the line until the next redraw. report() does so itself. Safe in a signal handler. */
 void progress_hide(void);
 void progress_end(void);
+
+/* signals.c. What is ignored, as under nohup, stays ignored. */
+
+sigset_t fatal_signals(void);
+void catch_signal(int number, const struct sigaction *action);
+void catch_fatal_signals(const struct sigaction *action);
 
 /* table.c */
 
@@ -160,13 +163,12 @@ bool unescape(char *text);
 /* json.c: json-c, ending the program when memory runs out. */
 
 struct json_object *json_new(void);
-/* A string. Bytes that are not UTF-8 become U+FFFD. */
-struct json_object *json_text(const char *text);
 /* These add to @object, or to an array if @key is NULL, and return what they added. */
 struct json_object *json_add(struct json_object *object, const char *key,
 			     struct json_object *value);
 struct json_object *json_add_object(struct json_object *object, const char *key);
 struct json_object *json_add_array(struct json_object *object, const char *key);
+/* Bytes that are not UTF-8 become U+FFFD. */
 void json_add_text(struct json_object *object, const char *key, const char *text);
 /* A file's name. If that is not UTF-8, its exact bytes go under KEY_hex as well. */
 void json_add_name(struct json_object *object, const char *key, const char *name);

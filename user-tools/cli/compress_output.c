@@ -22,8 +22,6 @@
 /* Aligned runs of this many zeros become holes. */
 #define HOLE_SIZE (32 * KIB)
 
-static const int fatal_signals[] = { SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM, SIGXCPU };
-
 /* The output's hidden name, or empty. Changed only while signals are blocked. */
 static char hidden[PATH_MAX];
 
@@ -43,7 +41,7 @@ static void on_fatal_signal(int number)
 
 static void prepare_for_death(void)
 {
-	struct sigaction action = { .sa_handler = on_fatal_signal, .sa_flags = SA_RESETHAND }, old;
+	struct sigaction action = { .sa_handler = on_fatal_signal, .sa_flags = SA_RESETHAND };
 	static bool prepared;
 
 	if (prepared)
@@ -51,10 +49,8 @@ static void prepare_for_death(void)
 	prepared = true;
 	atexit(remove_hidden);
 	sigfillset(&action.sa_mask);
-	/* What nohup ignores stays ignored. */
-	for (size_t i = 0; i < ARRAY_SIZE(fatal_signals); i++)
-		if (!sigaction(fatal_signals[i], NULL, &old) && old.sa_handler != SIG_IGN)
-			sigaction(fatal_signals[i], &action, NULL);
+	catch_fatal_signals(&action);
+	catch_signal(SIGPIPE, &action);
 	/* Past "ulimit -f", write() then fails as on a full disk. */
 	signal(SIGXFSZ, SIG_IGN);
 }

@@ -12,7 +12,7 @@ struct json_object *json_new(void)
 	return must(json_object_new_object());
 }
 
-struct json_object *json_text(const char *text)
+static struct json_object *json_text(const char *text)
 {
 	char *clean = must(malloc(strlen(text) * strlen(REPLACEMENT) + 1));
 	struct json_object *string;

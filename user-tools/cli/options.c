@@ -5,7 +5,8 @@
 
 #include "cli.h"
 
-int next_option(int argc, char **argv, const char *letters, const struct option *options)
+/* As getopt_long(), but it reports a bad option itself. @letters must begin with ':' or "+:". */
+static int next_option(int argc, char **argv, const char *letters, const struct option *options)
 {
 	int before = optind;
 	int option = getopt_long(argc, argv, letters, options, NULL);
@@ -77,6 +78,15 @@ int read_options(int argc, char **argv, const struct syntax *syntax, void *conte
 	return status;
 }
 
+int read_only_options(int argc, char **argv, const struct syntax *syntax, void *context)
+{
+	int status = read_options(argc, argv, syntax, context);
+
+	if (status == CARRY_ON && optind < argc)
+		return usage_error(argv[0], "unexpected argument '%s'", argv[optind]);
+	return status;
+}
+
 static int take_json(int option, void *json)
 {
 	*(bool *)json = option == 'j';
@@ -87,11 +97,7 @@ int parse_json_option(int argc, char **argv, const char *help, bool *json)
 {
 	static const struct option options[] = { { "json", no_argument, NULL, 'j' }, {} };
 	struct syntax syntax = { .help = help, .options = options, .take = take_json };
-	int status;
 
 	*json = false;
-	status = read_options(argc, argv, &syntax, json);
-	if (status == CARRY_ON && optind < argc)
-		return usage_error(argv[0], "unexpected argument '%s'", argv[optind]);
-	return status;
+	return read_only_options(argc, argv, &syntax, json);
 }

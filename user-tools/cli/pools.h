@@ -87,15 +87,16 @@ struct pools {
 bool pools_read(struct pools *pools, unsigned int parts);
 void pools_free(struct pools *pools);
 
+/* pools_show.c */
+
 /* Reads the @parts and has them printed, or reports a failure. Returns an exit status. */
 int show_pools(unsigned int parts, void (*print)(const struct pools *pools));
-
-/* prometheus.c */
-void print_prometheus(const struct pools *pools);
-
 /* Adds a list such as "0-2,8" as the array [0,1,2,8]. */
 void json_add_cpus(struct json_object *object, const char *key, const char *cpus);
 /* Appends what every command says of @pool to @array, and returns it. */
 struct json_object *json_add_pool(struct json_object *array, const struct pool *pool);
+
+/* prometheus.c */
+void print_prometheus(const struct pools *pools);
 
 #endif

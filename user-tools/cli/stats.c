@@ -209,12 +209,10 @@ int cmd_stats(int argc, char **argv)
 	};
 	struct syntax syntax = { .help = help, .options = options, .take = take_format };
 	struct formats formats = {};
-	int status = read_options(argc, argv, &syntax, &formats);
+	int status = read_only_options(argc, argv, &syntax, &formats);
 
 	if (status != CARRY_ON)
 		return status;
-	if (optind < argc)
-		return usage_error(argv[0], "unexpected argument '%s'", argv[optind]);
 	if (formats.json && formats.prometheus)
 		return usage_error(argv[0], "--prometheus cannot be used with --json");
 	if (formats.prometheus)

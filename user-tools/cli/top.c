@@ -75,12 +75,10 @@ int cmd_top(int argc, char **argv)
 	static const struct syntax syntax = { help, "bd:n:s", names, take_option };
 	struct top_options options = { .delay_ns = NS_PER_SECOND };
 	struct frame frame = {};
-	int status = read_options(argc, argv, &syntax, &options);
+	int status = read_only_options(argc, argv, &syntax, &options);
 
 	if (status != CARRY_ON)
 		return status;
-	if (optind < argc)
-		return usage_error(argv[0], "unexpected argument '%s'", argv[optind]);
 
 	if (!frame_advance(&frame))
 		status = EXIT_FAILURE;

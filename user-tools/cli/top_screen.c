@@ -9,8 +9,10 @@
 #include <locale.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <sys/param.h>
+#include <termios.h>
 #include <unistd.h>
 #include <wchar.h>
 
@@ -63,8 +65,7 @@ struct view {
 	bool quit;
 };
 
-static const int fatal_signals[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM };
-static sig_atomic_t caught;
+static atomic_int caught;
 
 /* Draws what fits of @text after @skip columns. Bytes that the locale cannot show become \xHH. */
 static void draw_text(int row, int skip, const char *text, attr_t look)
@@ -296,7 +297,8 @@ static bool watch(struct frame *frame, const struct top_options *options, const 
 	while (!view.quit && !caught) {
 		int key = await_key(&view, due_ns, mask);
 
-		if (key != ERR)
+		/* A pause before the first frame would leave the screen blank. */
+		if (key != ERR && (shown || key != ' '))
 			take_key(&view, key);
 		if (shown)
 			due_ns = frame->read_ns + view.options.delay_ns;
@@ -323,17 +325,12 @@ static void on_fatal_signal(int number)
 /* Curses sees to SIGTSTP and SIGWINCH, and leaves alone the signals that have a handler. */
 static void catch_signals(sigset_t *mask)
 {
-	struct sigaction action = { .sa_handler = on_fatal_signal, .sa_flags = SA_RESETHAND }, old;
-	sigset_t blocked;
+	struct sigaction action = { .sa_handler = on_fatal_signal, .sa_flags = SA_RESETHAND };
+	sigset_t blocked = fatal_signals();
 
-	sigemptyset(&blocked);
 	sigaddset(&blocked, SIGWINCH);
-	for (size_t i = 0; i < ARRAY_SIZE(fatal_signals); i++)
-		sigaddset(&blocked, fatal_signals[i]);
 	sigprocmask(SIG_BLOCK, &blocked, mask);
-	for (size_t i = 0; i < ARRAY_SIZE(fatal_signals); i++)
-		if (!sigaction(fatal_signals[i], NULL, &old) && old.sa_handler != SIG_IGN)
-			sigaction(fatal_signals[i], &action, NULL);
+	catch_fatal_signals(&action);
 }
 
 static void restore_terminal(void)
@@ -348,6 +345,8 @@ int top_screen(struct frame *frame, const struct top_options *options)
 	sigset_t mask;
 
 	setlocale(LC_CTYPE, "");
+	/* In the background this stops us, while a signal can still end us. */
+	tcdrain(STDOUT_FILENO);
 	catch_signals(&mask);
 	usable = newterm(NULL, stdout, stdin);
 	if (usable) {

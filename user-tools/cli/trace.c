@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/wait.h>
@@ -43,9 +44,8 @@ struct request {
 	bool to_stdout;
 };
 
-static const int stop_signals[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM };
 /* The handler's: the first such signal, and the command while it can be sent one. */
-static sig_atomic_t caught, child;
+static atomic_int caught, child;
 
 static int take_option(int option, void *context)
 {
@@ -73,8 +73,9 @@ static void on_stop_signal(int number, siginfo_t *info, void *context)
 	int error = errno;
 
 	(void)context;
-	/* What comes from the terminal has reached the command too. */
-	if (child && info->si_code != SI_KERNEL)
+	/* A key reaches our whole process group, but a hang-up only the session's leader. */
+	if (child && (info->si_code != SI_KERNEL || (number != SIGINT && number != SIGQUIT) ||
+		      getpgid(child) != getpgrp()))
 		kill(child, number);
 	if (!caught) {
 		caught = number;
@@ -88,31 +89,23 @@ static void on_stop_signal(int number, siginfo_t *info, void *context)
 }
 
 /* Unlike SIG_IGN, a handler does not pass on to the command. */
-static void do_nothing(int number, siginfo_t *info, void *context)
+static void do_nothing(int number)
 {
 	(void)number;
-	(void)info;
-	(void)context;
-}
-
-static void catch_signal(int number, void (*handler)(int number, siginfo_t *info, void *context))
-{
-	struct sigaction action = { .sa_sigaction = handler, .sa_flags = SA_SIGINFO | SA_RESTART };
-	struct sigaction old;
-
-	sigfillset(&action.sa_mask);
-	if (!sigaction(number, NULL, &old) && (old.sa_handler != SIG_IGN || number == SIGCHLD))
-		sigaction(number, &action, NULL);
 }
 
 static void catch_signals(void)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(stop_signals); i++)
-		catch_signal(stop_signals[i], on_stop_signal);
+	struct sigaction stop = { .sa_sigaction = on_stop_signal,
+				  .sa_flags = SA_SIGINFO | SA_RESTART };
+	struct sigaction go_on = { .sa_handler = do_nothing, .sa_flags = SA_RESTART };
+
+	sigfillset(&stop.sa_mask);
+	catch_fatal_signals(&stop);
 	/* A write is to fail, and not to kill us; the command's end is to cut a nap short. */
-	catch_signal(SIGPIPE, do_nothing);
-	catch_signal(SIGXFSZ, do_nothing);
-	catch_signal(SIGCHLD, do_nothing);
+	catch_signal(SIGPIPE, &go_on);
+	catch_signal(SIGXFSZ, &go_on);
+	sigaction(SIGCHLD, &go_on, NULL);
 }
 
 /* Returns 0, or an exit status. */
@@ -165,11 +158,8 @@ static int await_command(void)
 	return info.si_status + (info.si_code == CLD_EXITED ? 0 : EXIT_SIGNALLED);
 }
 
-static bool follow(const struct request *request, struct timeline *timeline)
+static bool follow(struct timeline *timeline, uint64_t end_ns)
 {
-	uint64_t end_ns = request->duration_ns ? timeline->start_ns + request->duration_ns :
-						 UINT64_MAX;
-
 	for (;;) {
 		uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
 		struct timespec next = to_timespec(MIN(now_ns + PERIOD_NS, end_ns));
@@ -204,7 +194,7 @@ static bool record(const struct request *request, int *status)
 {
 	FILE *file = open_output(request);
 	struct timeline timeline;
-	uint64_t lost, end_ns;
+	uint64_t lost, due_ns, end_ns;
 	bool good, hidden, written;
 
 	if (!file)
@@ -212,16 +202,17 @@ static bool record(const struct request *request, int *status)
 	/* Now, because it is slow, and because the command may unload a module. */
 	symbols_load();
 	timeline_begin(&timeline, file, clock_ns(CLOCK_MONOTONIC));
+	due_ns = request->duration_ns ? timeline.start_ns + request->duration_ns : UINT64_MAX;
 	good = recorder_switch(true);
 	if (good && request->command)
 		*status = start_command(request);
 	else if (good && isatty(STDERR_FILENO) && !request->duration_ns)
 		report("recording; press Ctrl-C to stop");
-	good = good && (*status || follow(request, &timeline)) && recorder_switch(false);
+	good = good && (*status || follow(&timeline, due_ns)) && recorder_switch(false);
 	end_ns = clock_ns(CLOCK_MONOTONIC);
-	good = good && recorder_drain(&timeline, UINT64_MAX);
+	good = good && recorder_drain(&timeline, due_ns) && recorder_intact();
 	lost = recorder_lost() + timeline.dropped;
-	timeline_end(&timeline, end_ns, lost);
+	timeline_end(&timeline, MIN(end_ns, due_ns), lost);
 	hidden = symbols_free();
 
 	written = !fflush(file) && !ferror(file);

@@ -86,6 +86,8 @@ bool recorder_switch(bool on);
 bool recorder_drain(struct timeline *timeline, uint64_t limit_ns);
 /* How many events the kernel has had to discard. */
 uint64_t recorder_lost(void);
+/* Fails if kws has been unloaded since recorder_open(), which ends its events. */
+bool recorder_intact(void);
 bool recorder_close(void);
 /* Removes the instance of a process that is about to end. Safe in a signal handler. */
 void recorder_abandon(void);

@@ -356,6 +356,17 @@ uint64_t recorder_lost(void)
 	return lost;
 }
 
+bool recorder_intact(void)
+{
+	char *on = tracefs_instance_file_read(recorder.instance, "events/kws/kws_end/enable", NULL);
+	bool intact = on && *on == '1';
+
+	free(on);
+	if (!intact)
+		report("kws was unloaded during the trace, which ends there");
+	return intact;
+}
+
 bool recorder_close(void)
 {
 	bool good = true;

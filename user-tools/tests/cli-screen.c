@@ -238,8 +238,28 @@ static void resize(int rows, int columns)
 	assert_int_equal(ioctl(vt.fd, TIOCSWINSZ, &(struct winsize){ rows, columns, 0, 0 }), 0);
 }
 
+/* Returns in a background job. The parent kills that once it has stopped, as a shell would. */
+static void go_to_background(void)
+{
+	pid_t job = fork();
+	int status;
+
+	if (!job) {
+		setpgid(0, 0);
+		signal(SIGTTOU, SIG_DFL);
+		return;
+	}
+	waitpid(job, &status, WUNTRACED);
+	kill(job, SIGTERM);
+	kill(job, SIGCONT);
+	waitpid(job, &status, WUNTRACED);
+	if (WIFSTOPPED(status))
+		kill(job, SIGKILL);
+	_exit(status != W_EXITCODE(0, SIGTERM));
+}
+
 /* The delay is so long that whatever is drawn after the first frame answers the test. */
-static void start(const char *type)
+static void start(const char *type, bool background)
 {
 	int terminal;
 
@@ -254,6 +274,8 @@ static void start(const char *type)
 		login_tty(terminal);
 		setenv("TERM", type, 1);
 		signal(SIGINT, SIG_DFL);
+		if (background)
+			go_to_background();
 		execlp("kws", "kws", "top", "--delay=400", NULL);
 		_exit(127);
 	}
@@ -281,7 +303,7 @@ static int finish(void)
 static void every_cpu_fits_and_keys_work(void **state)
 {
 	(void)state;
-	start("vt100");
+	start("vt100", false);
 	expect(2, "default all 0% 8416 0");
 	expect(3, " 0: 0% 100 1: 0% 101 2: 0% 102 3: 0% 103 4: 0% 104 5: off 105");
 	expect(13, " 63: 0% 163");
@@ -310,7 +332,7 @@ static void every_cpu_fits_and_keys_work(void **state)
 static void it_follows_the_window_and_sigterm(void **state)
 {
 	(void)state;
-	start("vt100");
+	start("vt100", false);
 	expect(23, "q quit");
 	resize(2, 20);
 	expect(0, "default all 0%");
@@ -325,10 +347,17 @@ static void it_follows_the_window_and_sigterm(void **state)
 	assert_int_equal(finish(), W_EXITCODE(0, SIGTERM));
 }
 
+static void in_the_background_it_can_be_ended(void **state)
+{
+	(void)state;
+	start("vt100", true);
+	assert_int_equal(finish(), 0);
+}
+
 static void an_unknown_terminal_is_refused(void **state)
 {
 	(void)state;
-	start("nonesuch");
+	start("nonesuch", false);
 	expect(0, "kws: cannot draw on a terminal of type 'nonesuch'");
 	assert_int_equal(finish(), W_EXITCODE(1, 0));
 }
@@ -337,7 +366,7 @@ static void an_unknown_terminal_is_refused(void **state)
 static void a_failure_is_told_after_the_screen_is_restored(void **state)
 {
 	(void)state;
-	start("vt100");
+	start("vt100", false);
 	expect(23, "q quit");
 	assert_int_equal(unlink(SYSFS "/default/cpu7/depth"), 0);
 	press("----------------");
@@ -350,6 +379,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_cpu_fits_and_keys_work),
 		cmocka_unit_test(it_follows_the_window_and_sigterm),
+		cmocka_unit_test(in_the_background_it_can_be_ended),
 		cmocka_unit_test(an_unknown_terminal_is_refused),
 		cmocka_unit_test(a_failure_is_told_after_the_screen_is_restored),
 	};

@@ -129,7 +129,7 @@ same "SIGTERM ends a trace in good order" "0 0" "$? $(jq .otherData.lost_events 
 kws trace -d 0.2 -o timed.json -- sh -c \
 	"while [ -d $tracing/instances/kws-trace-\$PPID ]; do usleep 50000; done; exit 4" 2>said
 same "--duration stops the trace, and the command is waited for" "4 true" \
-	"$? $(jq '.traceEvents | map(.ts // empty) | max - min >= 150000' timed.json)"
+	"$? $(jq '.traceEvents | map(.ts // empty) | max - min | . >= 150000 and . <= 200001' timed.json)"
 
 gives "a full disk ends it" 1 '' 'kws: cannot write to /dev/full: No space left on device' \
 	kws trace -o /dev/full
@@ -146,6 +146,9 @@ umount /sys/module
 mount -t tmpfs none /sys/kernel
 gives "without tracefs" 1 '' 'kws: this kernel has no tracefs: it needs CONFIG_FTRACE' kws trace
 umount /sys/kernel
+gives "unloading kws" 1 '' 'kws: kws was unloaded during the trace, which ends there' \
+	kws trace -- sh -c 'for name in kws_bench kws_ops kws_dev kws; do rmmod $name; done
+		modprobe -a kws_ops kws_bench'
 same "none of that leaves an instance" '' "$(ls $tracing/instances)"
 
 leave_scratch
