@@ -6,10 +6,11 @@
 version=$(sed -n 's/^#define VERSION "\(.*\)"/\1/p' "$top/user-tools/cli/cli.h")
 
 PREFIX=${PREFIX:-/usr/local}
-PREFIX=${PREFIX%/}
+while [[ $PREFIX = */ ]]; do PREFIX=${PREFIX%/}; done
+[ -n "$PREFIX" ] || die "PREFIX cannot be /"
 LIBDIR=${LIBDIR:-$PREFIX/lib}
 UDEVDIR=${UDEVDIR:-$PREFIX/lib/udev}
-for path in "$PREFIX/" "$LIBDIR" "$UDEVDIR"; do
+for path in "$PREFIX" "$LIBDIR" "$UDEVDIR"; do
 	[[ $path =~ ^/[[:alnum:]/._+@~,=-]*$ ]] ||
 		die "'$path' must be absolute, and without spaces or signs that make or a shell would act on"
 done
