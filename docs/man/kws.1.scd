@@ -15,7 +15,8 @@ kws - use and inspect the kernel's work-stealing executor
 *sum*, *verity*, *compress*, *decompress* and *batch* have the kernel's workers
 process files. They need access to */dev/kws*, as does *info*: see *kws*(4).
 *topo*, *stats* and *top* read sysfs, and need no privilege. *trace* and *bench*
-need root.
+need root. *modprobe kws_ops* loads all the modules that any command but *bench*
+needs.
 
 Each command has *--help*, with examples. *kws --version* prints the version.
 
@@ -61,6 +62,9 @@ These go with *--check*:
 *--status*
 	Print no verdicts, bad lines or summary.
 
+*-w*, *--warn*
+	Print all verdicts and bad lines, which is the default.
+
 *--strict*
 	Fail if the list has a bad line.
 
@@ -69,7 +73,8 @@ These go with *--check*:
 
 A list may have plain lines, with two spaces, a space and \*, or one space or
 tab between digest and name; and tagged lines, also in OpenSSL's form
-"SHA2-256(NAME)= DIGEST". Digests may be in either case. The tag or the digest's
+"SHA2-256(NAME)= DIGEST". The tags are SHA256, CRC32C and XXH64.
+Digests may be in either case. The tag or the digest's
 length chooses the algorithm; with *-a*, any other is a bad line. Each bad line
 is reported by number, and the others are still checked. A list fails if no file
 in it was checked. For a signed list, pipe the output of *gpg --decrypt* in, and
@@ -336,13 +341,14 @@ numbered. Lost events are reported, and marked on a track of their own.
 	Stop recording after so long. The command runs on, and is waited for.
 
 *-b*, *--buffer*=_KIB_
-	The kernel's buffer for each CPU. By default the CPUs share 128 MiB, with 1
-	to 16 MiB each.
+	The kernel's buffer for each CPU, from 8 to 1048576. By default the CPUs
+	share 128 MiB, with 1 to 16 MiB each.
 
 SIGINT, SIGTERM, SIGHUP and SIGQUIT end the trace in order, and reach the
 command. A second one, over a second later, ends it at once. After SIGKILL, the
 next run removes the instance. The exit status is the command's: 128 plus its
-signal if one ended it, and 126 or 127 if it could not be run.
+signal if one ended it, and 126 or 127 if it could not be run. A trace fails if
+kws is unloaded meanwhile.
 
 # KWS BENCH
 

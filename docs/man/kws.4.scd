@@ -175,7 +175,8 @@ _window_bytes_ (2 MiB)
 	Input is fetched in pieces of this size.
 
 _ahead_entries_ (256, or 4 for each CPU if that is more)
-	A batch starts no more entries until some end.
+	A batch starts no more entries until some end. For a run, 128 takes the
+	place of 256.
 
 _ahead_bytes_ (16 MiB, or two windows for each CPU and two more)
 	A batch fetches no more until some is used.
@@ -321,4 +322,4 @@ int main(void)
 
 # SEE ALSO
 
-*kws*(1), *libkws*(3)
+*kws*(1), *libkws*(3), and the manual in the docs folder of the source.
