@@ -23,11 +23,14 @@ void kws_sleep_poll(struct kws_station *station)
 	struct kws_worker *worker;
 	unsigned int cursor = 0;
 
-	/* The lock keeps a busy spare from parking, and so from being reaped. */
 	raw_spin_lock(&station->lock);
-	while ((worker = kws_next_worker(station, &cursor)))
-		if (worker->role != KWS_RESCUER && READ_ONCE(worker->busy))
-			kws_count_locked(worker, task_is_running(worker->task));
+	while ((worker = kws_next_worker(station, &cursor))) {
+		/* A task is cleared before it is stopped, and freed a grace period after that. */
+		struct task_struct *task = READ_ONCE(worker->task);
+
+		if (task && worker->role != KWS_RESCUER && READ_ONCE(worker->busy))
+			kws_count_locked(worker, task_is_running(task));
+	}
 	raw_spin_unlock(&station->lock);
 }
 
