@@ -62,6 +62,7 @@ typedef __s64 s64;
 #define IS_ENABLED(option)	SHIM_##option
 #define SHIM_CONFIG_64BIT	(BITS_PER_LONG == 64)
 #define SHIM_CONFIG_DEBUG_ATOMIC_SLEEP 0
+#define SHIM_CONFIG_KCSAN	0
 #define SHIM_CONFIG_KUNIT	0
 #define SHIM_CONFIG_PREEMPT_NOTIFIERS 1
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
