@@ -2,21 +2,32 @@
 /*
  * A worker's deque of SLOTS slots, whose indices wrap during the run. The owner
  * forks TASKS tasks and joins them, in every legal order; with SPAWNS, it spawns
- * and pops instead. THIEVES thieves try STEALS times each. With GUARD, which
- * stands for KWS_DEQUE_GUARD, joins skip their barrier and thieves interrupt.
+ * and pops instead. The first of THIEVES thieves tries STEALS times, and any other
+ * once. With GUARD, which stands for KWS_DEQUE_GUARD, joins skip their barrier and
+ * thieves interrupt. With FAN, all forks come before the first join.
  *
  * Checked: every task runs exactly once, and whoever runs it sees its fields.
  */
 #define THREADS	(1 + THIEVES)
 #define FIELDS	DEQUE_PLACES	/* the newest task whose fields have been written */
+#ifdef GUARD
 #define SEEN	(FIELDS + 1)	/* top_seen */
 #define PLACES	(SEEN + 1)
+#else
+#define PLACES	(FIELDS + 1)
+#endif
 #define FIRST	254
 
 #include "memory.pml"
 #include "chase_lev.pml"
 
 #define BIT(task) (1 << (task))
+
+#ifdef FAN
+#define MAY_JOIN (made == TASKS)
+#else
+#define MAY_JOIN true
+#endif
 
 byte made;	/* tasks count from 1 */
 byte ran;	/* a set */
@@ -55,10 +66,11 @@ inline peek()
 /* The end of kws_deque_push() */
 #define renew_guard() store(SEEN, bottom - 1 - older, order(GUARD_RELEASE, RELEASE))
 
-/* kws_join(), and the start of __kws_join() unless the guard makes that needless */
-inline begin_join()
+#define first_guard() preset(SEEN, FIRST)
+
+/* kws_join()'s test, and unless that is enough, the start of kws_deque_pop_end() */
+inline count_left()
 {
-	deque_hide_unfenced(0);
 	deque_count_left(0);
 	if
 	:: older < GUARD -> older = 0; smp_mb(POP_MB); deque_count_left(0)
@@ -68,7 +80,8 @@ inline begin_join()
 #else
 #define peek()		deque_peek(0, won)
 #define renew_guard()	skip
-#define begin_join()	deque_hide(0); deque_count_left(0)
+#define first_guard()	skip
+#define count_left()	smp_mb(POP_MB); deque_count_left(0)
 #endif
 
 /* steal_task(), or take_oldest() */
@@ -150,17 +163,16 @@ active proctype owner()
 			:: older >= SLOTS - 1 -> older = 0; make_room()
 			:: else -> older = 0
 			fi
-		:: depth ->
+		:: depth && MAY_JOIN ->
 			/* kws_join() and __kws_join(), or kws_spawn_pop() */
 			depth--;
-			begin_join();
+			deque_hide_unfenced(0);
 			if
 			:: unqueued & BIT(stack[depth]) ->
 				unqueued = unqueued & ~BIT(stack[depth]);
-				older = 0;
 				deque_pop_undo(0);
 				won = true
-			:: else -> deque_pop_end(0, won)
+			:: else -> count_left(); deque_pop_end(0, won)
 			fi;
 			if
 			:: won -> run_task(stack[depth]); won = false
@@ -185,12 +197,12 @@ active [THIEVES] proctype thief()
 
 	atomic {
 		thread_begin();
-		for (tries : 1 .. STEALS) {
+		for (tries : 1 .. (_pid == 1 -> STEALS : 1)) {
 			steal()
 		}
 		thread_end()
 	}
 }
 
-MEMORY(preset(TOP(0), FIRST); preset(BOTTOM(0), FIRST); preset(SEEN, FIRST), \
+MEMORY(preset(TOP(0), FIRST); preset(BOTTOM(0), FIRST); first_guard(), \
        assert(ran == BIT(TASKS + 1) - 2))
