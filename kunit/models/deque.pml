@@ -4,7 +4,7 @@
  * forks TASKS tasks and joins them, in every legal order; with SPAWNS, it spawns
  * and pops instead. The first of THIEVES thieves tries STEALS times, and any other
  * once. With GUARD, which stands for KWS_DEQUE_GUARD, joins skip their barrier and
- * thieves interrupt. With FAN, all forks come before the first join.
+ * thieves interrupt. With FAN, all forks fit, and come before any join or steal.
  *
  * Checked: every task runs exactly once, and whoever runs it sees its fields.
  */
@@ -24,9 +24,11 @@
 #define BIT(task) (1 << (task))
 
 #ifdef FAN
-#define MAY_JOIN (made == TASKS)
+#define MAY_JOIN	(made == TASKS)
+#define MAY_REUSE	false
 #else
-#define MAY_JOIN true
+#define MAY_JOIN	true
+#define MAY_REUSE	(made < TASKS)
 #endif
 
 byte made;	/* tasks count from 1 */
@@ -105,7 +107,7 @@ inline steal()
 
 /* The next push's store to its slot must not pass the load that shows the slot free. */
 #define next_push_may_start() \
-	if :: made < TASKS -> may_store_early(SLOT(0, bottom), made + 1) :: else fi
+	if :: MAY_REUSE -> may_store_early(SLOT(0, bottom), made + 1) :: else fi
 
 #ifdef SPAWNS
 /* __kws_spawned() on a full deque. The overflow list is locked: a task there counts as run. */
@@ -197,6 +199,9 @@ active [THIEVES] proctype thief()
 
 	atomic {
 		thread_begin();
+#ifdef FAN
+		await(BOTTOM(0), FIRST + TASKS, ACQUIRE);
+#endif
 		for (tries : 1 .. (_pid == 1 -> STEALS : 1)) {
 			steal()
 		}
