@@ -367,7 +367,7 @@ static int wm_list_moves(const struct wm *wm)
 			if (wm->places[write] == wm_place(thread->request) &&
 			    wm_allows(wm, thread, write))
 				wm_moves[count++] = (struct wm_move) { i, write };
-		/* Only an interrupt has to notice a store, so making it at once loses nothing else. */
+		/* Only an interrupt has to notice a store, so the others are made at once. */
 		if ((op == OP_STORE || op == OP_UNLOCK) && count > first && (i || !WM_INTERRUPTS)) {
 			memmove(wm_moves, wm_moves + first, (count - first) * sizeof(*wm_moves));
 			return count - first;
