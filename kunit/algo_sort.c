@@ -6,7 +6,8 @@
 
 #include "algo_test.h"
 
-#define KEYS 2000
+#define KEYS 2500	/* enough for a thief to be offered part of the first partition */
+#define PIVOT_CALLS 12	/* the most comparisons that choose a pivot */
 
 static int cmp_bytes(const void *a, const void *b, const void *priv)
 {
@@ -44,6 +45,8 @@ struct fixture {
 	u32 keys[KEYS];
 	atomic_t calls;
 	int cancel_at;
+	bool shared;		/* hold the first partition up until a thief joins in */
+	bool alone;		/* none did */
 	bool stray;		/* a comparison was given something outside the array */
 	spinlock_t lock;	/* for the adversary: @keys and the next two */
 	u32 fixed;
@@ -69,13 +72,17 @@ static int cmp_keys(const void *a, const void *b, const void *priv)
 {
 	struct fixture *fix = (struct fixture *)priv;
 	const u32 *x = a, *y = b;
+	int call;
 
 	if (min(x, y) < fix->array || max(x, y) >= fix->array + KEYS) {
 		WRITE_ONCE(fix->stray, true);
 		return 0;
 	}
-	if (atomic_inc_return(&fix->calls) == fix->cancel_at)
+	call = atomic_inc_return(&fix->calls);
+	if (call == fix->cancel_at)
 		kws_cancel(&fix->outer.job);
+	if (fix->shared && call == PIVOT_CALLS + 1)
+		fix->alone = !rig_sleep_until(atomic_read(&fix->calls) > call);
 	return (fix->keys[*x] > fix->keys[*y]) - (fix->keys[*x] < fix->keys[*y]);
 }
 
@@ -91,6 +98,7 @@ static void expect_permutation(struct kunit *test, struct fixture *fix)
 	int i;
 
 	KUNIT_EXPECT_FALSE(test, fix->stray);
+	KUNIT_EXPECT_FALSE(test, fix->alone);
 	KUNIT_EXPECT_LE(test, atomic_read(&fix->calls), 5 * KEYS * order_base_2(KEYS));
 	for (i = 0; i < KEYS; i++) {
 		KUNIT_ASSERT_LT(test, fix->array[i], KEYS);
@@ -112,13 +120,14 @@ static void patterns(struct kunit *test)
 	struct fixture *fix;
 	u32 pattern, i;
 
-	for (pattern = 0; pattern < 7; pattern++) {
+	for (pattern = 0; pattern < 2 * 7; pattern++) {
 		fix = make_fixture(test);
+		fix->shared = pattern % 2;
 		for (i = 0; i < KEYS; i++) {
 			u32 keys[] = { fix->keys[i], i, KEYS - i, 0, fix->keys[i] >> 31, i % 17,
 				       min(i, KEYS - i) };
 
-			fix->keys[i] = keys[pattern];
+			fix->keys[i] = keys[pattern / 2];
 		}
 		KUNIT_ASSERT_EQ(test, sort_by(fix, cmp_keys), 0);
 		expect_sorted(test, fix);
@@ -184,9 +193,10 @@ static void inconsistent_comparison(struct kunit *test)
 	struct fixture *fix;
 	int i;
 
-	for (i = 0; i < ARRAY_SIZE(cmps); i++) {
+	for (i = 0; i < 2 * ARRAY_SIZE(cmps); i++) {
 		fix = make_fixture(test);
-		KUNIT_EXPECT_EQ(test, sort_by(fix, cmps[i]), 0);
+		fix->shared = i % 2;
+		KUNIT_EXPECT_EQ(test, sort_by(fix, cmps[i / 2]), 0);
 		expect_permutation(test, fix);
 	}
 }
@@ -205,6 +215,7 @@ static void cancellation_leaves_a_permutation(struct kunit *test)
 		fix = make_fixture(test);
 		fix->outer.call = nested_sort;
 		fix->outer.room = i % 2 ? THREAD_SIZE / 16 : 0;
+		fix->shared = i % 4 == 2;
 		fix->cancel_at = 1 + i * 300;
 		KUNIT_EXPECT_EQ(test, algo_outer_run(&fix->outer), -ECANCELED);
 		KUNIT_EXPECT_EQ(test, fix->outer.result, -ECANCELED);

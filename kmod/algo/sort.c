@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * kws_sort(): an introsort in place, whose larger partitions thieves may take.
+ * kws_sort(): an introsort in place, whose larger slices thieves may take,
+ * and help to partition.
  *
  * Elements move only by whole swaps, so the array is a permutation wherever the
  * sort stops. Every scan tests its index, and none relies on the comparison to
@@ -22,6 +23,7 @@
 #define KWS_SORT_NINTHER	64	/* the fewest to deserve a pivot from nine samples */
 #define KWS_SORT_BLOCK		16	/* elements compared in a row, without a branch */
 #define KWS_SORT_FORK		128	/* the fewest worth a steal */
+#define KWS_SORT_SHARE		2048	/* the fewest worth a thief's help to partition */
 #define KWS_SORT_POLL_BYTES	8192	/* of elements compared between looks at the job */
 #define KWS_SORT_STACK		(THREAD_SIZE / 32)	/* needed for one more level */
 
@@ -54,6 +56,21 @@ struct kws_sort_fork {
 	bool stolen;
 };
 
+/* The first and the last of some elements. */
+struct kws_span {
+	char *low;
+	char *high;
+};
+
+/* The middle of a partition, on offer. Only @border is written between fork and join. */
+struct kws_sort_middle {
+	struct kws_task task;
+	const struct kws_sorter *owner;	/* others read only its order and ctx */
+	const char *pivot;
+	struct kws_span span;
+	char *border;			/* set by a thief: where the upper side begins */
+};
+
 struct kws_sort_job {
 	struct kws_job job;
 	struct kws_order order;
@@ -63,10 +80,14 @@ struct kws_sort_job {
 static noinline int kws_sort_poll(struct kws_sorter *sorter)
 {
 	cond_resched();
-	sorter->error = kws_error(sorter->ctx);
-	if (!sorter->error)
-		sorter->credit = KWS_SORT_POLL_BYTES / sorter->order.size + 1;
+	sorter->error = sorter->error ?: kws_error(sorter->ctx);
+	sorter->credit = sorter->error ? 0 : KWS_SORT_POLL_BYTES / sorter->order.size + 1;
 	return sorter->error;
+}
+
+static __always_inline bool kws_sort_has_stack(const struct kws_sorter *sorter, int levels)
+{
+	return __kws_stack_pointer() >= sorter->ctx->stack_limit + levels * KWS_SORT_STACK;
 }
 
 /* Return: whether @a belongs after @b. Always false after an error, which ends every scan. */
@@ -186,52 +207,125 @@ static __always_inline unsigned long kws_sort_strays(struct kws_sorter *sorter, 
 	return strays;
 }
 
-/* Partition from both ends by whole blocks, and leave the ends of what is still to do. */
+/*
+ * Partition from both ends by whole blocks, and narrow @todo to what is left.
+ * @middle, unless it is NULL, is not to be touched.
+ */
 static __always_inline void kws_sort_blocks(struct kws_sorter *sorter, const char *pivot,
-					    char **low, char **high)
+					    struct kws_span *todo, const struct kws_span *middle)
 {
 	size_t size = sorter->order.size, block = KWS_SORT_BLOCK * size;
+	char *low = todo->low, *high = todo->high;
 	unsigned long lower = 0, upper = 0;
 
-	while ((size_t)(*high + size - *low) / 2 >= block &&
+	while ((middle ? low + block <= middle->low && middle->high + block <= high :
+			 (size_t)(high + size - low) / 2 >= block) &&
 	       (sorter->credit || !kws_sort_poll(sorter))) {
-		lower = lower ?: kws_sort_strays(sorter, pivot, *low, true);
-		upper = upper ?: kws_sort_strays(sorter, pivot, *high, false);
+		lower = lower ?: kws_sort_strays(sorter, pivot, low, true);
+		upper = upper ?: kws_sort_strays(sorter, pivot, high, false);
 		for (; lower && upper; lower &= lower - 1, upper &= upper - 1)
-			kws_sort_swap(*low + __ffs(lower) * size, *high - __ffs(upper) * size,
-				      size);
-		*low += lower ? 0 : block;
-		*high -= upper ? 0 : block;
+			kws_sort_swap(low + __ffs(lower) * size, high - __ffs(upper) * size, size);
+		low += lower ? 0 : block;
+		high -= upper ? 0 : block;
+	}
+	todo->low = low;
+	todo->high = high;
+}
+
+/* Swap as few bytes as will put the elements of [@between, @end) before those from @start. */
+static void kws_sort_trade(struct kws_sorter *sorter, char *start, const char *between, char *end)
+{
+	size_t size = sorter->order.size, left = min(between - start, end - between);
+	size_t most = (KWS_SORT_POLL_BYTES / size + 1) * size, step;
+
+	for (; left && !kws_sort_poll(sorter); left -= step, start += step) {
+		step = min(left, most);
+		kws_sort_swap(start, end - left, step);
+	}
+}
+
+static int kws_sort_middle_body(struct kws_ctx *ctx, struct kws_task *task);
+
+/* Offer the middle half of @todo to a thief, work on the ends meanwhile, and narrow @todo. */
+static noinline void kws_sort_share(struct kws_sorter *sorter, const char *pivot,
+				    struct kws_span *todo)
+{
+	size_t size = sorter->order.size, quarter = (size_t)(todo->high - todo->low) / size / 4;
+	struct kws_sort_middle middle = {
+		.owner = sorter,
+		.pivot = pivot,
+		.span = { todo->low + quarter * size, todo->high - quarter * size },
+	};
+	int err;
+
+	kws_fork(sorter->ctx, &middle.task, kws_sort_middle_body);
+	kws_sort_blocks(sorter, pivot, todo, &middle.span);
+	err = kws_join(sorter->ctx, &middle.task, kws_sort_middle_body);
+	if (err) {
+		sorter->error = err;
+		sorter->credit = 0;
+	} else if (middle.border) {
+		/* Each side of the middle moves outwards, past what is left of that end. */
+		kws_sort_trade(sorter, todo->low, middle.span.low, middle.border);
+		kws_sort_trade(sorter, middle.border, middle.span.high + size, todo->high + size);
+		todo->low += middle.border - middle.span.low;
+		todo->high -= middle.span.high + size - middle.border;
 	}
 }
 
 /*
  * Both scans stop at keys that equal the pivot, so many equal keys split evenly.
  *
- * Return: the pivot's final index.
+ * Return: the last element of the lower side; the one before @todo if that is empty.
  */
-static noinline size_t kws_sort_partition(struct kws_sorter *sorter, char *base, size_t num)
+static noinline char *kws_sort_partition(struct kws_sorter *sorter, const char *pivot,
+					 struct kws_span todo)
 {
 	size_t size = sorter->order.size;
-	char *low = base + size, *high = base + (num - 1) * size;
+
+	/* A block of large elements could go too long without a look at the job. */
+	if (size <= KWS_SORT_POLL_BYTES / KWS_SORT_BLOCK) {
+		if ((size_t)(todo.high - todo.low) >= KWS_SORT_SHARE * size &&
+		    kws_sort_has_stack(sorter, 2))
+			kws_sort_share(sorter, pivot, &todo);
+		kws_sort_blocks(sorter, pivot, &todo, NULL);
+	}
+	for (;;) {
+		while (todo.low <= todo.high && kws_sort_after(sorter, pivot, todo.low))
+			todo.low += size;
+		while (todo.low <= todo.high && kws_sort_after(sorter, todo.high, pivot))
+			todo.high -= size;
+		if (todo.low >= todo.high || sorter->error)
+			return todo.high;
+		kws_sort_swap(todo.low, todo.high, size);
+		todo.low += size;
+		todo.high -= size;
+	}
+}
+
+static int kws_sort_middle_body(struct kws_ctx *ctx, struct kws_task *task)
+{
+	struct kws_sort_middle *middle = container_of(task, struct kws_sort_middle, task);
+	struct kws_sorter sorter = { .order = middle->owner->order, .ctx = ctx };
+
+	/* Not stolen: the owner's scans run on into it. */
+	if (ctx != middle->owner->ctx)
+		middle->border = kws_sort_partition(&sorter, middle->pivot, middle->span) +
+				 sorter.order.size;
+	return sorter.error;
+}
+
+/* Return: the final index of the pivot that it chose. */
+static noinline size_t kws_sort_split(struct kws_sorter *sorter, char *base, size_t num)
+{
+	size_t size = sorter->order.size;
+	struct kws_span rest = { base + size, base + (num - 1) * size };
+	char *place;
 
 	kws_sort_swap(base, kws_sort_pivot(sorter, base, num), size);
-	/* A block of large elements could go too long without a look at the job. */
-	if (size <= KWS_SORT_POLL_BYTES / KWS_SORT_BLOCK)
-		kws_sort_blocks(sorter, base, &low, &high);
-	for (;;) {
-		while (low <= high && kws_sort_after(sorter, base, low))
-			low += size;
-		while (low <= high && kws_sort_after(sorter, high, base))
-			high -= size;
-		if (low >= high || sorter->error)
-			break;
-		kws_sort_swap(low, high, size);
-		low += size;
-		high -= size;
-	}
-	kws_sort_swap(base, high, size);
-	return (size_t)(high - base) / size;
+	place = kws_sort_partition(sorter, base, rest);
+	kws_sort_swap(base, place, size);
+	return (size_t)(place - base) / size;
 }
 
 static int kws_sort_fork_body(struct kws_ctx *ctx, struct kws_task *task);
@@ -246,13 +340,13 @@ static void kws_sort_slice(struct kws_sorter *sorter, struct kws_slice *slice)
 	int err;
 
 	while (slice->num > KWS_SORT_INSERTION) {
-		if (!slice->depth || __kws_stack_pointer() < ctx->stack_limit + KWS_SORT_STACK) {
+		if (!slice->depth || !kws_sort_has_stack(sorter, 1)) {
 			kws_sort_heap(sorter, slice->base, slice->num);
 			return;
 		}
 		slice->depth--;
 		smaller = *slice;
-		smaller.num = kws_sort_partition(sorter, slice->base, slice->num);
+		smaller.num = kws_sort_split(sorter, slice->base, slice->num);
 		if (sorter->error)
 			return;
 		slice->base += (smaller.num + 1) * sorter->order.size;
