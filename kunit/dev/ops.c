@@ -100,6 +100,7 @@ static int reverse_transform(struct kws_ctx *ctx, void *state, const struct kws_
 	size_t i;
 
 	state_use(state);
+	WARN_ON_ONCE(kws_slot(ctx) >= kws_op_slots());
 	WARN_ON_ONCE(chunk->src_len > REVERSE_MAX || memchr_inv(chunk->dst, 0, chunk->dst_len));
 	if (chunk->dst_len < chunk->src_len)
 		return -ENOSPC;
