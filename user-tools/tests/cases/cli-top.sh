@@ -72,6 +72,8 @@ kws top -b -s -d 0.2 -n 1 >exact &
 	queue fake/default/queue2 25000 14000 11 14 9010000
 	queue fake/default/queue3 300 100 200 100 700000
 	mkdir fake/default/queue4
+	# The delay runs from the start of a frame, so alone it puts no floor under a worker's interval.
+	usleep 200000
 	echo 0
 } >fake/last/spares
 wait $!
