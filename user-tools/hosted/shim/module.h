@@ -28,8 +28,9 @@ extern char **const shim_param_filter_glob;
 
 /* Tracepoints are never on. */
 #define TP_PROTO(...)				__VA_ARGS__
-#define TRACE_EVENT(name, proto, ...)		static inline void trace_##name(proto) {} shim_nothing
-#define DEFINE_EVENT(class, name, proto, args)	static inline void trace_##name(proto) {} shim_nothing
+#define TRACE_EVENT(name, proto, ...) \
+	static inline void trace_##name(proto) {} shim_nothing
+#define DEFINE_EVENT(class, name, proto, args)	TRACE_EVENT(name, TP_PROTO(proto))
 #define DECLARE_EVENT_CLASS(...)		shim_nothing
 #define TRACE_DEFINE_ENUM(value)		shim_nothing
 
