@@ -39,6 +39,12 @@ machine_processor() {
 	fi
 }
 
+# An emulated guest reads an x86 host's TSC. On a busy host it may misjudge the rate, and its
+# clock then runs several times too fast. Print the option that tells it: BogoMIPS are twice the MHz.
+machine_tsc_rate() {
+	awk '$1 == "bogomips" { printf " tsc_early_khz=%d", $3 * 500; exit }' /proc/cpuinfo
+}
+
 # machine_topology CPUS NODES MEGABYTES LOPSIDED: a socket for each node. Sockets
 # with enough CPUs get SMT pairs and two L3 caches, so that there are tiers to test.
 machine_topology() {
