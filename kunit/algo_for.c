@@ -219,11 +219,10 @@ static void short_stack(struct kunit *test)
 	struct algo_outer *outer = &nested->outer;
 
 	outer->call = nested_for;
-	for (outer->room = THREAD_SIZE / 16; outer->room < THREAD_SIZE / 4; outer->room += 512) {
-		KUNIT_ASSERT_EQ(test, algo_outer_run(outer), 0);
-		KUNIT_ASSERT_EQ_MSG(test, outer->result, 0, "room %lu", outer->room);
-		algo_ledger_check(test, &nested->ledger, 0, 1000, NULL);
-	}
+	for (outer->room = ALGO_LEAST_ROOM; outer->room < THREAD_SIZE / 4;
+	     outer->room += ALGO_MORE_ROOM)
+		algo_ledger_check(test, &nested->ledger, 0, algo_outer_fits(test, outer) ? 1000 : 0,
+				  NULL);
 }
 
 #define SIDE 24

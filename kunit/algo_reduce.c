@@ -97,10 +97,9 @@ static void short_stack(struct kunit *test)
 {
 	struct algo_outer outer = { .call = nested_compose };
 
-	for (outer.room = THREAD_SIZE / 12; outer.room < THREAD_SIZE / 4; outer.room += 512) {
-		KUNIT_ASSERT_EQ(test, algo_outer_run(&outer), 0);
-		KUNIT_ASSERT_EQ_MSG(test, outer.result, 0, "room %lu", outer.room);
-	}
+	for (outer.room = ALGO_LEAST_ROOM; outer.room < THREAD_SIZE / 4;
+	     outer.room += ALGO_MORE_ROOM)
+		algo_outer_fits(test, &outer);
 }
 
 #define BINS (KWS_REDUCE_MAX_SIZE / sizeof(u64))

@@ -229,14 +229,18 @@ static void short_stack(struct kunit *test)
 {
 	struct fixture *fix;
 	unsigned long room;
+	bool fitted = false;
 
-	for (room = THREAD_SIZE / 24; room < THREAD_SIZE / 8; room += 384) {
+	for (room = ALGO_LEAST_ROOM; room < THREAD_SIZE / 8; room += ALGO_MORE_ROOM) {
 		fix = make_fixture(test);
 		fix->outer.call = nested_sort;
 		fix->outer.room = room;
-		KUNIT_ASSERT_EQ(test, algo_outer_run(&fix->outer), 0);
-		KUNIT_ASSERT_EQ_MSG(test, fix->outer.result, 0, "room %lu", room);
-		expect_sorted(test, fix);
+		fix->outer.fitted = fitted;
+		fitted = algo_outer_fits(test, &fix->outer);
+		if (fitted)
+			expect_sorted(test, fix);
+		else
+			expect_permutation(test, fix);
 	}
 }
 

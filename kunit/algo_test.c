@@ -28,6 +28,20 @@ int algo_outer_run(struct algo_outer *outer)
 	return kws_run(NULL, &outer->job);
 }
 
+/*
+ * Run @outer with more room than last time. Frames differ between kernels, so it may overflow
+ * below the documented tenth of the stack; but not once it has run with less.
+ */
+bool algo_outer_fits(struct kunit *test, struct algo_outer *outer)
+{
+	KUNIT_ASSERT_EQ(test, algo_outer_run(outer), 0);
+	if (outer->result == -EOVERFLOW && outer->room < THREAD_SIZE / 10 && !outer->fitted)
+		return false;
+	KUNIT_ASSERT_EQ_MSG(test, outer->result, 0, "room %lu", outer->room);
+	outer->fitted = true;
+	return true;
+}
+
 int algo_ledger_body(struct kws_ctx *ctx, u64 begin, u64 end, void *arg)
 {
 	struct algo_ledger *ledger = arg;

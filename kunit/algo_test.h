@@ -11,6 +11,7 @@ struct algo_outer {
 	int (*call)(struct algo_outer *outer);
 	unsigned long room;	/* if not 0, first use up the stack but for this much */
 	int result;		/* what @call returned */
+	bool fitted;		/* @call has had room enough before */
 };
 
 /* The chunks that a loop's body was given. */
@@ -24,7 +25,12 @@ struct algo_ledger {
 	bool nap;		/* sleep in each chunk, which invites thieves */
 };
 
+/* The first room to try, and the step to the next. */
+#define ALGO_LEAST_ROOM	(THREAD_SIZE / 24)
+#define ALGO_MORE_ROOM	(THREAD_SIZE / 64)
+
 int algo_outer_run(struct algo_outer *outer);
+bool algo_outer_fits(struct kunit *test, struct algo_outer *outer);
 int algo_ledger_body(struct kws_ctx *ctx, u64 begin, u64 end, void *arg);
 void algo_ledger_check(struct kunit *test, struct algo_ledger *ledger, u64 begin, u64 end,
 		       const struct kws_for_attr *attr);
