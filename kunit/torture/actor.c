@@ -16,6 +16,8 @@ static const struct act {
 	{ "fib", act_fib, 4 },
 	{ "program", act_program, 8 },
 	{ "frames", act_frames, 2 },
+	{ "lull", act_lull, 1 },
+	{ "relay", act_relay, 2 },
 	{ "for", act_for, 2 },
 	{ "reduce", act_reduce, 1 },
 	{ "loop", act_loop, 2 },

@@ -77,6 +77,9 @@ void act_ping(struct actor *actor);
 void act_fib(struct actor *actor);
 void act_program(struct actor *actor);
 void act_frames(struct actor *actor);
+/* races.c */
+void act_lull(struct actor *actor);
+void act_relay(struct actor *actor);
 /* algorithms.c */
 void act_for(struct actor *actor);
 void act_reduce(struct actor *actor);
