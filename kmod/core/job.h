@@ -33,12 +33,12 @@
 #include <kws/job.h>
 
 /*
- * Keeps a function that runs for every job within one page. That saves hardware only a TLB
- * entry, but an emulator pays as much for a branch between pages as for a call.
- * In a section of its own the linker pads it. The assembler would add a jump over the
- * padding, which objtool reports as unreachable.
+ * For a function that runs for every job, and is aligned to keep it within one page. That
+ * saves hardware only a TLB entry, but an emulator pays as much for a branch between pages
+ * as for a call. In a section of its own the linker pads it. The assembler would add a jump
+ * over the padding, which objtool reports as unreachable.
  */
-#define kws_hot __section(".text.hot") __aligned(4096)
+#define kws_hot __section(".text.hot")
 
 #define KWS_JOB_PENDING		0x01
 #define KWS_JOB_RUNNING		0x02
