@@ -193,7 +193,7 @@ static __always_inline bool may_go_on(struct kws_worker *worker)
  * Run @first from a thread's main loop, and perhaps some jobs of its inbox. A flush that
  * waits for one job of an epoch waits for the next too, so a row of them leaves it together.
  */
-kws_hot __aligned(4096) void kws_execute(struct kws_worker *worker, const struct kws_work *first)
+kws_hot kws_page_start void kws_execute(struct kws_worker *worker, const struct kws_work *first)
 {
 	struct kws_epoch *epoch, *owed = NULL;
 	struct kws_work work = *first;

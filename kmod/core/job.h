@@ -39,6 +39,7 @@
  * over the padding, which objtool reports as unreachable.
  */
 #define kws_hot __section(".text.hot")
+#define kws_page_start __aligned(4096) /* Named, because kernel-doc takes it for a prototype. */
 
 #define KWS_JOB_PENDING		0x01
 #define KWS_JOB_RUNNING		0x02

@@ -179,7 +179,7 @@ int kws_job_submit(struct kws_queue *queue, struct kws_job *job, bool caller_sle
  * -EAGAIN if the queue is bounded and full; -ECANCELED during kws_cancel_sync();
  * or -EINVAL if the job's hint names no possible CPU or node.
  */
-kws_hot __aligned(4096) int kws_submit(struct kws_queue *queue, struct kws_job *job)
+kws_hot kws_page_start int kws_submit(struct kws_queue *queue, struct kws_job *job)
 {
 	queue = queue ?: kws_default_queue;
 	return reserve(queue, job) ?: submit(queue, job, false);
