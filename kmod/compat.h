@@ -61,6 +61,13 @@ static inline void kws_housekeeping_cpus(struct cpumask *mask)
 	rcu_read_unlock();
 }
 
+/* For a local that the kernel's hardening must not fill. */
+#if __has_attribute(__uninitialized__)
+#define kws_uninitialized __attribute__((__uninitialized__))
+#else
+#define kws_uninitialized
+#endif
+
 /* Is @task running at this instant? */
 static inline bool kws_task_on_cpu(const struct task_struct *task)
 {

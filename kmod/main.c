@@ -4,11 +4,23 @@
 
 #include "observe/observe.h"
 
+/* This comes after a module's exit function, or its failed init, and before its text is freed. */
+static int module_changed(struct notifier_block *block, unsigned long state, void *module)
+{
+	if (state == MODULE_STATE_GOING && module != THIS_MODULE) {
+		__kws_module_drain(module);
+		kws_tenant_forget(module);
+	}
+	return NOTIFY_DONE;
+}
+
+static struct notifier_block module_notifier = { .notifier_call = module_changed };
+
 static int __init kws_init(void)
 {
 	int err;
 
-	err = kws_affinity_init();
+	err = kws_affinity_init() ?: kws_tenants_init();
 	if (err)
 		return err;
 	kws_clock_init();
@@ -28,8 +40,13 @@ static int __init kws_init(void)
 	err = PTR_ERR_OR_ZERO(kws_default_queue);
 	if (err)
 		goto err_pool;
+	err = register_module_notifier(&module_notifier);
+	if (err)
+		goto err_queue;
 	return 0;
 
+err_queue:
+	kws_queue_destroy(kws_default_queue);
 err_pool:
 	kws_pool_destroy(kws_default_pool);
 err_hotplug:
@@ -38,18 +55,23 @@ err_observe:
 	kws_observe_exit();
 err_hook:
 	kws_sleep_hook_exit();
+	kws_upcalls_exit();
+	kws_tenants_exit();
 	rcu_barrier();
 	return err;
 }
 
 static void __exit kws_exit(void)
 {
+	unregister_module_notifier(&module_notifier);
 	kws_queue_destroy(kws_default_queue);
 	kws_freezer_exit();
 	kws_pool_destroy(kws_default_pool);
 	kws_hotplug_exit();
 	kws_observe_exit();
 	kws_sleep_hook_exit();
+	kws_upcalls_exit();
+	kws_tenants_exit();
 	/* Queues are freed by RCU callbacks in this module. */
 	rcu_barrier();
 }

@@ -22,6 +22,7 @@ static int kws_walk_body(struct kws_ctx *ctx, struct kws_task *task)
 static int run_range(struct kws_queue *queue, struct kws_for_job *loop, u64 begin, u64 end,
 		     const struct kws_for_attr *attr, struct lock_class_key *key)
 {
+	const void *fn = loop->by.ops ? (void *)loop->by.ops->fold : loop->by.fn;
 	struct kws_job_attr job_attr = { .near = attr->near };
 
 	if (!kws_range_valid(begin, end, attr))
@@ -29,7 +30,7 @@ static int run_range(struct kws_queue *queue, struct kws_for_job *loop, u64 begi
 	if (begin == end)
 		return 0;
 	kws_range_init(&loop->range, queue, begin, end, attr);
-	__kws_job_init(&loop->job, kws_walk_body, &job_attr, "(kws_for)", key);
+	__kws_job_init(&loop->job, kws_walk_body, fn, &job_attr, NULL, "(kws_for)", key);
 	return kws_run(queue, &loop->job);
 }
 

@@ -8,7 +8,8 @@
 #include <linux/export.h>
 
 #include <kws/frame.h>
-#include <kws/task.h>
+
+#include "sched/sched.h"
 
 /* Drop a hold on @frame. Return: whether it was the last, and the caller steps it next. */
 static bool drop_hold(struct kws_frame *frame)
@@ -20,15 +21,21 @@ static bool drop_hold(struct kws_frame *frame)
 	return true;
 }
 
-static int trampoline(struct kws_ctx *ctx, struct kws_task *task)
+static int resume(struct kws_ctx *ctx, struct kws_task *task);
+
+/* @forked: the frame's last step was a fork. Every other step follows a start or a join. */
+static __always_inline int trampoline(struct kws_ctx *ctx, struct kws_task *task, bool forked)
 {
 	struct kws_frame *frame = container_of(task, struct kws_frame, task);
 
-	for (;;) {
+	for (;; forked = false) {
 		struct kws_frame *parent = frame->parent;
-		struct kws_frame *next = frame->step(ctx, frame);
+		kws_step_fn step = frame->step;
+		struct kws_frame *next = step(ctx, frame);
 
 		if (next == KWS_FRAME_DONE) {
+			if (unlikely(forked))
+				kws_botch(ctx, step, "ended a frame without joining its children");
 			if (!parent || !drop_hold(parent))
 				return 0;
 			frame = parent;
@@ -38,13 +45,23 @@ static int trampoline(struct kws_ctx *ctx, struct kws_task *task)
 		} else {
 			next->parent = frame;
 			atomic_inc(&frame->holds);
-			__kws_spawn(ctx, &frame->task, trampoline);
+			__kws_spawn(ctx, &frame->task, resume);
 			kws_racy();
 			frame = next;
 		}
 		if (need_resched())
 			cond_resched();
 	}
+}
+
+static int resume(struct kws_ctx *ctx, struct kws_task *task)
+{
+	return trampoline(ctx, task, true);
+}
+
+static int start(struct kws_ctx *ctx, struct kws_task *task)
+{
+	return trampoline(ctx, task, false);
 }
 
 /**
@@ -57,6 +74,6 @@ static int trampoline(struct kws_ctx *ctx, struct kws_task *task)
  */
 int kws_spawn_frame(struct kws_ctx *ctx, struct kws_frame *frame)
 {
-	return kws_spawn(ctx, &frame->task, trampoline);
+	return kws_spawn(ctx, &frame->task, start);
 }
 EXPORT_SYMBOL_GPL(kws_spawn_frame);

@@ -28,11 +28,11 @@ static void kws_loop_done(struct kws_job *job, int error)
 
 /* See kws_loop_init(). */
 void __kws_loop_init(struct kws_loop *loop, kws_for_fn fn, void *arg, kws_loop_done_fn done,
-		     struct lock_class_key *key)
+		     struct module *owner, struct lock_class_key *key)
 {
 	static const struct kws_job_attr attr = { .done = kws_loop_done };
 
-	__kws_job_init(&loop->job, kws_loop_body, &attr, "(kws_loop)", key);
+	__kws_job_init(&loop->job, kws_loop_body, fn, &attr, owner, "(kws_loop)", key);
 	loop->fn = fn;
 	loop->arg = arg;
 	loop->done = done;

@@ -7,9 +7,6 @@
 
 #include "deque/bag.h"
 
-/* What KWS_WORKLIST_DEFAULT stands for; docs/worklists.md says why. */
-#define KWS_USUAL_KIND KWS_WORKLIST_FIFO
-
 struct kws_protocol {
 	bool anchored;
 	/* kws_lane_drain() with the protocol's take, so that no item pays for calling that. */

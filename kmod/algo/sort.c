@@ -427,7 +427,7 @@ int kws_sort(struct kws_queue *queue, void *base, size_t num, size_t size, cmp_r
 	if (num < 2)
 		return 0;
 	sort.slice.depth = 2 * ilog2(num);
-	kws_job_init(&sort.job, kws_sort_body, NULL);
+	__kws_job_init(&sort.job, kws_sort_body, cmp, NULL, NULL, "(kws sort)", __KWS_SITE_KEY);
 	return kws_run(queue, &sort.job);
 }
 EXPORT_SYMBOL_GPL(kws_sort);

@@ -139,8 +139,8 @@ struct kws_stream *kws_stream_create(const char *name, kws_item_fn fn, kws_item_
 	raw_spin_lock_init(&stream->lock);
 	INIT_LIST_HEAD(&stream->items);
 	lockdep_register_key(&stream->key);
-	__kws_job_init(&stream->delivery, kws_stream_delivery_body, NULL, kws_stream_class,
-		       &stream->key);
+	__kws_job_init(&stream->delivery, kws_stream_delivery_body, done, NULL, NULL,
+		       kws_stream_class, &stream->key);
 	return stream;
 }
 EXPORT_SYMBOL_GPL(kws_stream_create);
@@ -161,7 +161,8 @@ int kws_stream_submit(struct kws_stream *stream, struct kws_item *item)
 	unsigned long flags;
 	int err = -EAGAIN;
 
-	__kws_job_init(&item->job, kws_item_body, &attr, kws_stream_class, &stream->key);
+	__kws_job_init(&item->job, kws_item_body, stream->fn, &attr, NULL, kws_stream_class,
+		       &stream->key);
 	item->stream = stream;
 	item->error = 0;
 	item->deferred = false;

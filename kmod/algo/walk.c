@@ -9,6 +9,7 @@
  * A walk has a fixed number of seats. The first thread forks a recruit for half of them, and
  * then for half of the rest; a thief does the same with the recruit that it has stolen. By the
  * time of the join nothing is left to take, so a recruit that was not stolen just returns.
+ * A seat's number is its thread's kws_loop_slot().
  *
  * An asynchronous loop keeps what is shared in the client's struct, so no thread has to wait
  * for another, and the last to finish calls back. There each thread spawns the next recruit.
@@ -44,6 +45,7 @@ struct carry {
 struct segment {
 	struct kws_task task;
 	struct walk *walk;
+	unsigned int seat;
 	u64 chunk_begin, chunk_end;	/* the chunk in hand */
 	struct kws_grain grain;
 	void *acc;			/* own, or for the range's first segment the result */
@@ -69,7 +71,7 @@ struct walk {
 struct recruit {
 	struct kws_task task;
 	struct walk *walk;
-	unsigned int seats;
+	unsigned int first_seat, seats;
 };
 
 /* The segment is locked, or not yet listed. The chunk is empty if nothing was left. */
@@ -214,12 +216,15 @@ static bool steal(struct walk *walk, struct segment *segment, bool failed)
 	return victim;
 }
 
-/* Work until the walk is exhausted. Only its first thread @has_range to begin with. */
-static int take_part(struct kws_ctx *ctx, struct walk *walk, struct segment *segment,
-		     bool has_range)
+/* Work until the walk is exhausted. */
+static int take_part(struct kws_ctx *ctx, struct segment *segment)
 {
+	struct walk *walk = segment->walk;
+	bool has_range = !segment->seat;
+	unsigned int outer_slot = ctx->loop_slot;
 	int err = 0;
 
+	ctx->loop_slot = segment->seat;
 	for (; has_range || steal(walk, segment, err); has_range = false) {
 		if (walk->by->ops) {
 			segment->acc = has_range ? walk->by->result : segment->own;
@@ -230,34 +235,40 @@ static int take_part(struct kws_ctx *ctx, struct walk *walk, struct segment *seg
 		if (walk->by->ops)
 			pass_sum_on(walk, segment);
 	}
+	ctx->loop_slot = outer_slot;
 	return err;
 }
 
 static int recruit_body(struct kws_ctx *ctx, struct kws_task *task);
 
-/* Offer all but one of @seats to thieves, and take that one. */
-static int fill_seats(struct kws_ctx *ctx, struct segment *segment, bool has_range,
-		      unsigned int seats, unsigned long stack_floor)
+/* Offer @seats to thieves, but for the first, which is @segment's. */
+static int fill_seats(struct kws_ctx *ctx, struct segment *segment, unsigned int seats,
+		      unsigned long stack_floor)
 {
-	struct recruit recruit = { .walk = segment->walk, .seats = seats - seats / 2 };
+	struct recruit recruit = {
+		.walk = segment->walk,
+		.first_seat = segment->seat + seats / 2,
+		.seats = seats - seats / 2,
+	};
 	int err, recruit_err;
 
 	if (seats < 2 || __kws_stack_pointer() < stack_floor)
-		return take_part(ctx, segment->walk, segment, has_range);
+		return take_part(ctx, segment);
 	kws_fork(ctx, &recruit.task, recruit_body);
-	err = fill_seats(ctx, segment, has_range, seats / 2, stack_floor);
+	err = fill_seats(ctx, segment, seats / 2, stack_floor);
 	recruit_err = kws_join(ctx, &recruit.task, recruit_body);
 	return err ?: recruit_err;
 }
 
-/* The walk's first thread has the whole range, and a recruit has nothing. */
-static void init_segment(struct segment *segment, struct walk *walk, bool first)
+/* The thread in seat 0 has the whole range, and a recruit has nothing. */
+static void init_segment(struct segment *segment, struct walk *walk, unsigned int seat)
 {
 	segment->walk = walk;
+	segment->seat = seat;
 	segment->grain.length = 0;
 	INIT_LIST_HEAD(&segment->victim);
 	raw_spin_lock_init(&segment->lock);
-	if (!first)
+	if (seat)
 		return;
 	raw_spin_lock_init(&walk->segments->lock);
 	walk->segments->exhausted = false;
@@ -267,15 +278,16 @@ static void init_segment(struct segment *segment, struct walk *walk, bool first)
 	publish(walk, segment, &walk->carries);
 }
 
-static noinline int enter(struct kws_ctx *ctx, struct walk *walk, unsigned int seats, bool first)
+static noinline int enter(struct kws_ctx *ctx, struct walk *walk, unsigned int seat,
+			  unsigned int seats)
 {
 	unsigned long stack_floor = clamp(__kws_stack_pointer() - RECRUIT_STACK,
 					  ctx->stack_limit + KWS_STACK_BUDGET / 4,
 					  ctx->stack_limit + KWS_STACK_BUDGET);
 	struct segment segment;
 
-	init_segment(&segment, walk, first);
-	return fill_seats(ctx, &segment, first, seats, stack_floor);
+	init_segment(&segment, walk, seat);
+	return fill_seats(ctx, &segment, seats, stack_floor);
 }
 
 static int recruit_body(struct kws_ctx *ctx, struct kws_task *task)
@@ -284,7 +296,7 @@ static int recruit_body(struct kws_ctx *ctx, struct kws_task *task)
 
 	if (READ_ONCE(recruit->walk->segments->exhausted))
 		return 0;
-	return enter(ctx, recruit->walk, recruit->seats, false);
+	return enter(ctx, recruit->walk, recruit->first_seat, recruit->seats);
 }
 
 /* Run @range as part of the caller's job. */
@@ -306,7 +318,7 @@ int kws_walk(struct kws_ctx *ctx, const struct kws_range *range, const struct kw
 		sema_init(&walk.combining, 1);
 
 	kws_crew_add_seats(ctx, range->crew_seats);
-	err = enter(ctx, &walk, range->seats, true);
+	err = enter(ctx, &walk, 0, range->seats);
 	kws_crew_add_seats(ctx, -range->crew_seats);
 	carry_to_result(by, &walk.last);
 	return err;
@@ -314,7 +326,7 @@ int kws_walk(struct kws_ctx *ctx, const struct kws_range *range, const struct kw
 
 static int loop_recruit_body(struct kws_ctx *ctx, struct kws_task *task);
 
-static int enter_loop(struct kws_ctx *ctx, struct kws_loop *loop, bool first)
+static int enter_loop(struct kws_ctx *ctx, struct kws_loop *loop)
 {
 	struct kws_walker by = { .fn = loop->fn, .arg = loop->arg };
 	struct segment segment;
@@ -323,17 +335,17 @@ static int enter_loop(struct kws_ctx *ctx, struct kws_loop *loop, bool first)
 	walk.range = &loop->range;
 	walk.by = &by;
 	walk.segments = &loop->segments;
-	init_segment(&segment, &walk, first);
-	if (--loop->free_seats)
+	init_segment(&segment, &walk, loop->seats_taken++);
+	if (loop->seats_taken < loop->range.seats)
 		__kws_spawn(ctx, &loop->recruit, loop_recruit_body);
-	return take_part(ctx, &walk, &segment, first);
+	return take_part(ctx, &segment);
 }
 
 static int loop_recruit_body(struct kws_ctx *ctx, struct kws_task *task)
 {
 	struct kws_loop *loop = container_of(task, struct kws_loop, recruit);
 
-	return READ_ONCE(loop->segments.exhausted) ? 0 : enter_loop(ctx, loop, false);
+	return READ_ONCE(loop->segments.exhausted) ? 0 : enter_loop(ctx, loop);
 }
 
 /* Start on @loop's range. The caller is the root of its job, which ends with the last chunk. */
@@ -341,6 +353,6 @@ int kws_walk_loop(struct kws_ctx *ctx, struct kws_loop *loop)
 {
 	if (loop->range.begin == loop->range.end)
 		return 0;
-	loop->free_seats = loop->range.seats ?: 1;
-	return enter_loop(ctx, loop, true);
+	loop->seats_taken = 0;
+	return enter_loop(ctx, loop);
 }

@@ -37,7 +37,7 @@ struct kws_worklist *__kws_worklist_create(kws_worklist_fn fn, void *arg,
 					   const struct kws_worklist_attr *attr,
 					   struct lock_class_key *key)
 {
-	unsigned int kind = attr && attr->kind ? attr->kind : KWS_USUAL_KIND;
+	unsigned int kind = attr && attr->kind ? attr->kind : KWS_WORKLIST_EXACT;
 	struct kws_worklist *list;
 
 	if (!fn || kind >= ARRAY_SIZE(protocols))
@@ -57,7 +57,7 @@ struct kws_worklist *__kws_worklist_create(kws_worklist_fn fn, void *arg,
 	list->fn = fn;
 	list->arg = arg;
 	list->protocol = &protocols[kind];
-	__kws_job_init(&list->job, kws_worklist_body, NULL, "(kws_worklist)", key);
+	__kws_job_init(&list->job, kws_worklist_body, fn, NULL, NULL, "(kws_worklist)", key);
 	return list;
 }
 EXPORT_SYMBOL_GPL(__kws_worklist_create);

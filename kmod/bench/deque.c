@@ -131,7 +131,7 @@ static int deque_serial(void)
 
 static int deque_kws(void)
 {
-	return run_loops(&kinds[bench.variant ?: KWS_USUAL_KIND]);
+	return run_loops(&kinds[bench.variant ?: KWS_WORKLIST_EXACT]);
 }
 
 static int deque_setup(const struct bench_params *params)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Fire and forget: the submitter allocates each job or work item, and it frees itself. A work
- * item does that in its function, and a job in its callback. Allocating and freeing are timed.
+ * Fire and forget: the submitter allocates each job or work item, and it frees itself. Each does
+ * that in its function. Allocating and freeing are timed.
  */
 #include <linux/slab.h>
 
@@ -33,25 +33,19 @@ int freeing_serial(void)
 	return items_submit_all(call_and_free);
 }
 
-static int job_body(struct kws_ctx *ctx, struct kws_task *task)
+static void job_body(struct kws_ctx *ctx, struct kws_job *job)
 {
 	items_run(0);
-	return 0;
-}
-
-static void free_job(struct kws_job *job, int error)
-{
 	kfree(job);
 }
 
 static void submit_jobs(u32 begin, u32 end)
 {
-	static const struct kws_job_attr attr = { .done = free_job };
 	struct kws_job *job;
 	int err;
 
 	while (begin++ < end && (job = allocate(sizeof(*job)))) {
-		kws_job_init(job, job_body, &attr);
+		kws_job_init(job, job_body, NULL);
 		err = kws_submit(bench.queue, job);
 		if (err) {
 			kfree(job);

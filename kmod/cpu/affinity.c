@@ -5,7 +5,9 @@
  * A thread sets its own affinity between two pieces of work, and others set it while it is in
  * one. Setting it can wait for the thread to get a CPU, so no lock covers that. Instead each
  * setter checks afterwards that the facts have not changed, and the last one therefore is right.
+ * That is not enough for a bound job, so its thread first waits for setters with older facts.
  */
+#include <linux/delay.h>
 #include <linux/kthread.h>
 
 #include "compat.h"
@@ -70,13 +72,17 @@ static bool float_in_pool(const struct kws_pool *pool, struct task_struct *task,
 }
 
 /* Return: false if the thread should be pinned, but floats until the scheduler has that CPU. */
-static bool apply(const struct kws_worker *worker, struct task_struct *task, bool loose,
+static bool apply(const struct kws_worker *worker, struct task_struct *task, int bound, bool loose,
 		  bool retired, struct cpumask *scratch)
 {
 	const struct kws_station *station = READ_ONCE(worker->station);
 	bool pin = !loose && !retired && READ_ONCE(worker->role) != KWS_RESCUER &&
 		   READ_ONCE(station->online);
 
+	/* A CPU that is coming is not active yet, but a hotplug callback may have a job for it. */
+	if (bound >= 0 && cpu_online(bound) && !cpu_dying(bound) &&
+	    !set_cpus_allowed_ptr(task, cpumask_of(bound)))
+		return true;
 	if (pin && cpu_active(station->cpu) &&
 	    !set_cpus_allowed_ptr(task, cpumask_of(station->cpu)))
 		return true;
@@ -94,20 +100,26 @@ bool kws_set_affinity(struct kws_worker *worker, struct task_struct *task, struc
 	const struct kws_pool *pool = worker->pool;
 	bool loose, retired, done;
 	unsigned int version;
+	int bound;
 
+	/* Pairs with the barrier in kws_bind(): we see the binding, or it waits for us. */
+	atomic_inc_return(&worker->setters);
 	do {
 		/* Pairs with the release in kws_affinity_changed(). */
 		version = smp_load_acquire(&pool->affinity);
+		bound = READ_ONCE(worker->bound);
 		loose = READ_ONCE(worker->loose);
 		retired = READ_ONCE(worker->retired);
-		done = apply(worker, task, loose, retired, scratch);
+		done = apply(worker, task, bound, loose, retired, scratch);
 		/* The scheduler's lock orders us after any setter whose mask we have replaced. */
 	} while (version != READ_ONCE(pool->affinity) || loose != READ_ONCE(worker->loose) ||
-		 retired != READ_ONCE(worker->retired));
+		 retired != READ_ONCE(worker->retired) || bound != READ_ONCE(worker->bound));
+	/* Pairs with the acquire in kws_bind(), which then sees the mask that we have set. */
+	atomic_dec_return_release(&worker->setters);
 	return done;
 }
 
-/* Called by @worker's own thread, which holds no work. */
+/* Called by @worker's own thread, between two pieces of work. */
 void kws_repin(struct kws_worker *worker)
 {
 	unsigned int version = READ_ONCE(worker->pool->affinity);
@@ -115,4 +127,25 @@ void kws_repin(struct kws_worker *worker)
 	WRITE_ONCE(worker->loose, false);
 	/* If it fails, leave the number out of date, so that we try again. */
 	worker->affinity = version - !kws_set_affinity(worker, current, worker->scratch);
+}
+
+/* Keep @worker's own thread, which is the caller, on @cpu; or with -1, end that. */
+void kws_bind(struct kws_worker *worker, int cpu)
+{
+	bool at_home = worker->bound == worker->station->cpu && worker->role != KWS_RESCUER;
+
+	/* Pairs with the increment in kws_set_affinity(). */
+	smp_store_mb(worker->bound, cpu);
+	/* At home, if anything else has changed meanwhile, kws_must_repin() says so. */
+	if (cpu < 0) {
+		if (!at_home || !READ_ONCE(worker->station->online))
+			kws_repin(worker);
+		return;
+	}
+	/* Pairs with the decrement in kws_set_affinity(). */
+	while (atomic_read_acquire(&worker->setters))
+		usleep_range(50, 100);
+	/* Only the kernel can change the mask now, as it takes the CPU away. */
+	if (data_race(current->nr_cpus_allowed) != 1 || raw_smp_processor_id() != cpu)
+		kws_set_affinity(worker, current, worker->scratch);
 }

@@ -29,9 +29,15 @@ void kws_mark_hog_locked(struct kws_worker *worker);
 void kws_station_order_spare(struct kws_station *station, bool ordered);
 void kws_station_open(struct kws_station *station, bool open);
 bool kws_station_admits(struct kws_station *station, const struct kws_account *account,
-			const struct kws_job *root);
+			const struct kws_run *root);
 struct kws_station *kws_pool_station_slow(struct kws_pool *pool, kws_near_t near);
 bool kws_near_valid(kws_near_t near);
+
+/* Return: the CPU that kws_on_cpu() has named in @near, or -1. */
+static __always_inline int kws_bound_cpu(kws_near_t near)
+{
+	return likely(near <= __KWS_ON_CPU) ? -1 : near - __KWS_ON_CPU - 1;
+}
 
 /* Return: the station where work with the hint @near should start. Any context. */
 static __always_inline struct kws_station *kws_pool_station(struct kws_pool *pool, kws_near_t near)
@@ -56,8 +62,7 @@ void kws_wake_one(struct kws_station *station, bool cpu_taken, enum kws_takers t
 void kws_wake_more(struct kws_station *station);
 void kws_relieve(struct kws_station *station);
 void kws_notify(struct kws_station *station, bool cpu_taken);
-void kws_notify_jobs(struct kws_station *station, const struct kws_account *account,
-		     bool cpu_taken);
+void kws_notify_jobs(struct kws_station *station, const struct kws_inbox *inbox, bool cpu_taken);
 void kws_recheck(struct kws_station *station, bool cpu_taken);
 
 /* tick.c */
@@ -79,6 +84,14 @@ bool kws_unisolated_cpus(struct cpumask *mask);
 void kws_affinity_changed(struct kws_pool *pool);
 bool kws_set_affinity(struct kws_worker *worker, struct task_struct *task, struct cpumask *scratch);
 void kws_repin(struct kws_worker *worker);
+void kws_bind(struct kws_worker *worker, int cpu);
+
+/* usage.c */
+void kws_usage_switch(struct kws_worker *worker, struct kws_account *payer);
+void kws_usage_pause(struct kws_worker *worker);
+void kws_usage_resume(struct kws_worker *worker);
+u64 kws_usage_read(struct kws_pool *pool, const struct kws_account *account);
+void kws_usage_forget(struct kws_pool *pool, struct kws_account *account);
 
 /* topology.c; the pool's mutex and the hotplug lock are held */
 bool kws_topology_locate(struct kws_station *station);

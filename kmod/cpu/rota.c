@@ -37,8 +37,10 @@ void kws_rota_init(struct kws_rota *rota)
 	rota->virtual_now = HEAD_START_NS;
 }
 
-void kws_inbox_init(struct kws_inbox *inbox, struct kws_account *account, unsigned int cpu)
+static void init_inbox(struct kws_account *account, unsigned int cpu, bool bound)
 {
+	struct kws_inbox *inbox = kws_inbox_at(account, cpu, bound);
+
 	INIT_LIST_HEAD(&inbox->incoming);
 	INIT_LIST_HEAD(&inbox->arrival);
 	INIT_LIST_HEAD(&inbox->ready);
@@ -46,13 +48,22 @@ void kws_inbox_init(struct kws_inbox *inbox, struct kws_account *account, unsign
 	INIT_LIST_HEAD(&inbox->newcomer);
 	inbox->account = account;
 	inbox->cpu = cpu;
+	inbox->bound = bound;
+}
+
+void kws_inboxes_init(struct kws_account *account, unsigned int cpu)
+{
+	init_inbox(account, cpu, false);
+	init_inbox(account, cpu, true);
 }
 
 static void set_enrolled(struct kws_rota *rota, struct kws_inbox *inbox, bool enrolled)
 {
+	unsigned int *count = &rota->nr_enrolled[inbox->bound];
+
 	lockdep_assert_held(&rota->in_lock);
 	WRITE_ONCE(inbox->enrolled, enrolled);
-	WRITE_ONCE(rota->nr_enrolled, rota->nr_enrolled + (enrolled ? 1 : -1));
+	WRITE_ONCE(*count, *count + (enrolled ? 1 : -1));
 	if (unlikely(inbox->account->rescuer))
 		WRITE_ONCE(rota->nr_rescuable, rota->nr_rescuable + (enrolled ? 1 : -1));
 }
@@ -168,7 +179,7 @@ static void refill_locked(struct kws_rota *rota, struct kws_inbox *inbox)
 		stop_waiting(rota, inbox);
 	set_enrolled(rota, inbox, false);
 	/* The time until the next take would be idle time, and nobody's to pay. */
-	if (!rota->nr_enrolled)
+	if (!kws_rota_busy(rota))
 		rota->turn_since = 0;
 }
 
@@ -188,8 +199,17 @@ static __always_inline struct kws_inbox *live_turn(struct kws_rota *rota)
 	return rota->turn && !list_empty(&rota->turn->ready) ? rota->turn : NULL;
 }
 
+static bool is_reserved(const struct kws_inbox *inbox, const struct kws_station *taker_home)
+{
+	/* Whoever filled the inbox saw its station here, and we have held a lock after it. */
+	return inbox->cpu != taker_home->cpu &&
+	       kws_station_works(READ_ONCE(taker_home->pool->by_cpu[inbox->cpu]));
+}
+
 static __always_inline bool admitted(struct kws_inbox *inbox, struct kws_station *taker_home)
 {
+	if (unlikely(inbox->bound) && is_reserved(inbox, taker_home))
+		return false;
 	return likely(!READ_ONCE(taker_home->nr_hogs)) ||
 	       kws_station_admits(taker_home, inbox->account, NULL);
 }
@@ -266,11 +286,16 @@ static __always_inline struct kws_inbox *choose(struct kws_rota *rota,
 	bool arrivals = collect(rota);
 	struct kws_inbox *next = first_admitted(rota, taker_home), *turn;
 
-	if (unlikely(next))
-		return choose_fairly(rota, next, taker_home, arrivals);
-	rota->turn_since = 0;
-	turn = live_turn(rota);
-	return turn && admitted(turn, taker_home) ? turn : NULL;
+	if (unlikely(next)) {
+		turn = choose_fairly(rota, next, taker_home, arrivals);
+	} else {
+		rota->turn_since = 0;
+		turn = live_turn(rota);
+		if (!turn || !admitted(turn, taker_home))
+			return NULL;
+	}
+	rota->turn_is_new = false;
+	return turn;
 }
 
 static __always_inline struct kws_job *pop(struct kws_rota *rota, struct kws_inbox *inbox)
@@ -292,9 +317,10 @@ struct kws_job *kws_rota_take(struct kws_rota *rota, struct kws_station *taker_h
 	raw_spin_lock(&rota->out_lock);
 	inbox = choose(rota, taker_home);
 	if (inbox) {
-		rota->turn_is_new = false;
 		job = pop(rota, inbox);
 		kws_count(&rota->taken);
+		if (unlikely(inbox->bound))
+			kws_count(&rota->taken_bound);
 	}
 	raw_spin_unlock(&rota->out_lock);
 	return job;
@@ -327,7 +353,7 @@ static unsigned int cut(struct kws_inbox *inbox, struct list_head *batch, unsign
 		count++;
 		kws_job_clear_holder(job);
 		prefetchw(&job->state);
-		prefetchw(&job->live);
+		prefetchw(&job->run);
 	}
 	list_cut_before(batch, &inbox->ready, &job->link);
 	return count;
@@ -348,7 +374,6 @@ unsigned int kws_rota_move(struct kws_station *from, struct kws_station *to, uns
 	raw_spin_lock_irqsave(&rota->out_lock, flags);
 	inbox = choose(rota, to);
 	if (inbox) {
-		rota->turn_is_new = false;
 		count = cut(inbox, &batch, most);
 		rota->diverted += count;
 		refill_if_dry(rota, inbox);
@@ -356,7 +381,7 @@ unsigned int kws_rota_move(struct kws_station *from, struct kws_station *to, uns
 	raw_spin_unlock(&rota->out_lock);
 	kws_racy();
 	if (inbox)
-		kws_rota_push_all(&to->rota, per_cpu_ptr(inbox->account->inboxes, to->cpu), &batch,
+		kws_rota_push_all(&to->rota, kws_inbox_at(inbox->account, to->cpu, false), &batch,
 				  count);
 	local_irq_restore(flags);
 	return count;
@@ -416,13 +441,13 @@ void kws_rota_for_each(struct kws_rota *rota, void (*visit)(struct kws_inbox *in
 	raw_spin_unlock_irqrestore(&rota->out_lock, flags);
 }
 
-/* @inbox is empty for good, and is about to be freed. */
-void kws_rota_forget(struct kws_rota *rota, struct kws_inbox *inbox)
+/* @account's inboxes are empty for good, and are about to be freed. */
+void kws_rota_forget(struct kws_rota *rota, const struct kws_account *account)
 {
 	unsigned long flags;
 
 	raw_spin_lock_irqsave(&rota->out_lock, flags);
-	if (rota->turn == inbox)
+	if (rota->turn && rota->turn->account == account)
 		rota->turn = NULL;
 	raw_spin_unlock_irqrestore(&rota->out_lock, flags);
 }

@@ -3,6 +3,9 @@
  * Where jobs wait. Each queue has an inbox at each CPU, and the station's rota goes round the
  * inboxes that have jobs. An inbox without jobs is on no list, and costs the station nothing.
  *
+ * Jobs that must run on this CPU have a second, bound inbox. Only the station's own workers take
+ * from that, for as long as they can, so the rest of the pool does not count it as work.
+ *
  * Submitters use in_lock and an inbox's incoming list; workers use out_lock and its ready list.
  * They meet only when ready has run dry. Lock order: out_lock, then in_lock or a station's lock.
  * A + marks what is also read without its lock.
@@ -11,6 +14,7 @@
 #define KWS_CPU_ROTA_H
 
 #include <linux/cache.h>
+#include <linux/percpu.h>
 #include <linux/spinlock.h>
 #include <linux/timerqueue.h>
 
@@ -31,7 +35,8 @@ enum kws_holder {
 
 /* What this layer knows of a queue. */
 struct kws_account {
-	struct kws_inbox __percpu *inboxes;	/* constant */
+	struct kws_share __percpu *shares;	/* constant */
+	atomic64_t __percpu *cpu_ns;		/* constant: see usage.c */
 	struct kws_worker *rescuer;		/* constant; may be NULL */
 	unsigned int budget;			/* constant: the most spares */
 	bool high_priority;			/* only READ_ONCE() and WRITE_ONCE() */
@@ -42,6 +47,7 @@ struct kws_inbox {
 	struct list_head incoming;	/* in_lock */
 	struct list_head arrival;	/* in_lock: in rota->arrivals, or else empty */
 	bool enrolled;			/* in_lock+: it has jobs */
+	bool bound;			/* constant */
 	unsigned int cpu;		/* constant */
 	struct kws_account *account;	/* constant */
 
@@ -51,12 +57,17 @@ struct kws_inbox {
 	struct list_head newcomer;	/* out_lock: in rota->newcomers, or else empty */
 };
 
+/* What a queue has at one CPU. */
+struct kws_share {
+	struct kws_inbox inboxes[2];	/* the second is bound */
+};
+
 struct kws_rota {
 	raw_spinlock_t in_lock ____cacheline_aligned_in_smp;
 	unsigned long pushed;		/* in_lock */
 
 	raw_spinlock_t out_lock ____cacheline_aligned_in_smp;
-	unsigned int nr_enrolled;	/* in_lock+ */
+	unsigned int nr_enrolled[2];	/* in_lock+: inboxes with jobs; the second are bound */
 	unsigned int nr_rescuable;	/* in_lock+: those of them whose queue has a rescuer */
 	struct list_head arrivals;	/* in_lock+: enrolled, and not yet seen by a worker */
 	struct kws_inbox *turn;		/* out_lock: the last taken from; it may have no jobs */
@@ -65,6 +76,7 @@ struct kws_rota {
 	bool turn_is_new;		/* out_lock: turn has arrived again since its last take */
 	bool jumped;			/* out_lock: the last turn went to a newcomer */
 	unsigned long taken;		/* out_lock+: jobs that left in their turn, to run */
+	unsigned long taken_bound;	/* out_lock+: those of them from bound inboxes */
 	unsigned long diverted;		/* out_lock: those that left in any other way */
 	ktime_t virtual_now;		/* out_lock */
 	u64 turn_since;			/* out_lock: the last take, or 0 if it was not timed */
@@ -73,12 +85,23 @@ struct kws_rota {
 
 static inline void kws_job_set_holder(struct kws_job *job, void *holder, enum kws_holder kind)
 {
-	WRITE_ONCE(job->holder, (unsigned long)holder | kind);
+	/* Pairs with kws_job_holder(), whose caller may read the pending fields. */
+	smp_store_release(&job->holder, (unsigned long)holder | kind);
 }
 
 static inline void kws_job_clear_holder(struct kws_job *job)
 {
 	WRITE_ONCE(job->holder, 0);
+}
+
+/* Return: the inbox or the queue that holds @job, which may change at once; or NULL. */
+static inline void *kws_job_holder(const struct kws_job *job, enum kws_holder *kind)
+{
+	/* Pairs with kws_job_set_holder(). */
+	unsigned long word = smp_load_acquire(&job->holder);
+
+	*kind = word & KWS_HOLDER_MASK;
+	return (void *)(word & ~KWS_HOLDER_MASK);
 }
 
 /* The answer holds for as long as the caller has @holder locked. */
@@ -87,14 +110,25 @@ static inline bool kws_job_is_in(struct kws_job *job, void *holder, enum kws_hol
 	return READ_ONCE(job->holder) == ((unsigned long)holder | kind);
 }
 
-/* Needs no lock, and never misses a job that was in the rota throughout the call. */
+/* These need no lock, and never miss a job that was in the rota throughout the call. */
+static __always_inline bool kws_rota_has(const struct kws_rota *rota, bool bound)
+{
+	return READ_ONCE(rota->nr_enrolled[bound]);
+}
+
 static __always_inline bool kws_rota_busy(const struct kws_rota *rota)
 {
-	return READ_ONCE(rota->nr_enrolled);
+	return kws_rota_has(rota, false) || kws_rota_has(rota, true);
+}
+
+static __always_inline struct kws_inbox *kws_inbox_at(const struct kws_account *account,
+						      unsigned int cpu, bool bound)
+{
+	return &per_cpu_ptr(account->shares, cpu)->inboxes[bound];
 }
 
 void kws_rota_init(struct kws_rota *rota);
-void kws_inbox_init(struct kws_inbox *inbox, struct kws_account *account, unsigned int cpu);
+void kws_inboxes_init(struct kws_account *account, unsigned int cpu);
 
 /* Interrupts must be off for these. A job that they return or remove is in transit. */
 bool kws_rota_push(struct kws_rota *rota, struct kws_inbox *inbox, struct kws_job *job);
@@ -109,7 +143,7 @@ unsigned int kws_rota_move(struct kws_station *from, struct kws_station *to, uns
 bool kws_rota_offers(struct kws_rota *rota, struct kws_station *taker_home);
 void kws_rota_for_each(struct kws_rota *rota, void (*visit)(struct kws_inbox *inbox, void *arg),
 		       void *arg);
-void kws_rota_forget(struct kws_rota *rota, struct kws_inbox *inbox);
+void kws_rota_forget(struct kws_rota *rota, const struct kws_account *account);
 unsigned long kws_rota_length(struct kws_rota *rota);
 
 #endif

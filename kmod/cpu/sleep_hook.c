@@ -44,6 +44,7 @@ static void sched_in(struct preempt_notifier *notifier, int cpu)
 {
 	struct kws_worker *worker = container_of(notifier, struct kws_worker, notifier);
 
+	kws_usage_resume(worker);
 	if (worker->busy && kws_resume(worker, cpu))
 		irq_work_queue(&worker->station->vacated);
 }
@@ -52,6 +53,7 @@ static void sched_out(struct preempt_notifier *notifier, struct task_struct *nex
 {
 	struct kws_worker *worker = container_of(notifier, struct kws_worker, notifier);
 
+	kws_usage_pause(worker);
 	/* A guest that is runnable, yet leaves an idle CPU behind, is throttled by its cgroup. */
 	if (!worker->busy || (task_is_running(current) && !is_idle_task(next)))
 		return;
@@ -77,7 +79,7 @@ void kws_sleep_hook_exit(void)
 		preempt_notifier_dec();
 }
 
-/* Called by @worker's own thread, as is kws_sleep_hook_detach(). */
+/* Called by @worker's own thread while it has no payer, as is kws_sleep_hook_detach(). */
 void kws_sleep_hook_attach(struct kws_worker *worker)
 {
 	if (!kws_sleep_hook)
@@ -85,6 +87,7 @@ void kws_sleep_hook_attach(struct kws_worker *worker)
 	preempt_notifier_init(&worker->notifier, &hook_ops);
 	preempt_disable();
 	preempt_notifier_register(&worker->notifier);
+	WRITE_ONCE(worker->hooked, true);
 	preempt_enable();
 }
 
@@ -94,6 +97,7 @@ void kws_sleep_hook_detach(struct kws_worker *worker)
 		return;
 	preempt_disable();
 	preempt_notifier_unregister(&worker->notifier);
+	WRITE_ONCE(worker->hooked, false);
 	preempt_enable();
 }
 

@@ -202,7 +202,7 @@ static unsigned int task_age(const struct kws_worker *worker, unsigned int now)
  * will come to its job's other tasks, so for those the wait begins anew with each.
  */
 bool kws_station_admits(struct kws_station *station, const struct kws_account *account,
-			const struct kws_job *root)
+			const struct kws_run *root)
 {
 	unsigned int youngest = UINT_MAX, rivals = 0, now;
 	const struct kws_worker *worker;
@@ -227,10 +227,16 @@ bool kws_station_admits(struct kws_station *station, const struct kws_account *a
 	return !rivals || youngest >= BACKOFF_TICKS << 2 * min(rivals - 1, BACKOFF_STEPS);
 }
 
+/* @near is positive. */
+static unsigned int named_cpu(kws_near_t near)
+{
+	return (near & ~__KWS_ON_CPU) - 1;
+}
+
 bool kws_near_valid(kws_near_t near)
 {
 	if (near > 0)
-		return near <= nr_cpu_ids && cpu_possible(near - 1);
+		return named_cpu(near) < nr_cpu_ids && cpu_possible(named_cpu(near));
 	return !near || (-1 - near < nr_node_ids && node_possible(-1 - near));
 }
 
@@ -255,7 +261,7 @@ static struct kws_station *station_on_node(struct kws_pool *pool, int node, unsi
 
 struct kws_station *kws_pool_station_slow(struct kws_pool *pool, kws_near_t near)
 {
-	unsigned int cpu = near > 0 ? near - 1 : raw_smp_processor_id();
+	unsigned int cpu = near > 0 ? named_cpu(near) : raw_smp_processor_id();
 
 	if (near < 0 && -1 - near != cpu_to_node(cpu))
 		return station_on_node(pool, -1 - near, cpu);

@@ -70,6 +70,7 @@ struct kws_station {
 
 	unsigned long detour;			/* A: rota.taken + 1, when a nudge last stole */
 	unsigned long taken_seen;		/* T: rota.taken + 1, or 0 if no job waited */
+	unsigned long bound_seen;		/* T: likewise for rota.taken_bound */
 	struct irq_work vacated;		/* A: see sleep_hook.c */
 	struct list_head extras;		/* M: its spares and rescuers */
 	struct kws_stats retired;		/* M: what its former extras did */
@@ -184,6 +185,19 @@ static __always_inline bool kws_cpu_barred(const struct kws_station *station)
 	return (kws_cpu_unready(station) && READ_ONCE(station->pool->nr_online) > 1) ||
 	       (unlikely(!cpumask_test_cpu(station->cpu, kws_kthreadd_cpus)) &&
 		READ_ONCE(station->pool->follows));
+}
+
+/* Can @station's own workers take its jobs? */
+static __always_inline bool kws_station_works(const struct kws_station *station)
+{
+	return READ_ONCE(station->open) && !kws_cpu_barred(station);
+}
+
+/* Does @station have jobs that other stations' workers may take? Needs no lock. */
+static __always_inline bool kws_station_shares(const struct kws_station *station)
+{
+	return kws_rota_has(&station->rota, false) ||
+	       (unlikely(kws_rota_has(&station->rota, true)) && !kws_station_works(station));
 }
 
 /* For how long @station has been busy. Another CPU's clock may be a little ahead of ours. */

@@ -67,7 +67,7 @@ enum kws_takers kws_survey(struct kws_pool *pool, bool *active)
 	struct kws_worker *worker;
 
 	for (i = 0; i < count; i++) {
-		if (kws_rota_busy(&pool->stations[i]->rota))
+		if (kws_station_shares(pool->stations[i]))
 			return KWS_ANY_THREAD;
 		for (cursor = 0; (worker = kws_next_worker(pool->stations[i], &cursor));) {
 			*active |= may_be_pushing(worker);

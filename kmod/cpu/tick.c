@@ -78,17 +78,27 @@ static void call_rescuer(struct kws_inbox *inbox, void *unused)
 		kws_call_rescuer(inbox->account->rescuer);
 }
 
-static void check_rota(struct kws_station *station)
+/* Return: whether bound jobs wait, which no survey reports. */
+static bool check_rota(struct kws_station *station)
 {
 	struct kws_rota *rota = &station->rota;
 	unsigned long seen = kws_rota_busy(rota) ? READ_ONCE(rota->taken) + 1 : 0;
+	unsigned long bound_seen = kws_rota_has(rota, true) ? READ_ONCE(rota->taken_bound) + 1 : 0;
 	bool neglected = seen && seen == station->taken_seen;
+	/* Thieves that take the other jobs do nothing for these. */
+	bool bound_neglected = bound_seen && bound_seen == station->bound_seen;
 
 	station->taken_seen = seen;
+	station->bound_seen = bound_seen;
 	if (station->neglected != neglected)
 		WRITE_ONCE(station->neglected, neglected);
-	if (neglected && READ_ONCE(rota->nr_rescuable))
+	if ((neglected || bound_neglected) && READ_ONCE(rota->nr_rescuable))
 		kws_rota_for_each(rota, call_rescuer, NULL);
+	if (!bound_seen)
+		return false;
+	if (!READ_ONCE(station->server) && kws_rota_offers(rota, station))
+		kws_relieve(station);
+	return true;
 }
 
 /* Return: whether @source has overdue work that a new server of @station could take. */
@@ -155,7 +165,7 @@ static enum hrtimer_restart tick(struct hrtimer *timer)
 	count = kws_nr_stations(pool);
 	for (i = 0; i < count; i++) {
 		active |= check_workers(pool->stations[i], now);
-		check_rota(pool->stations[i]);
+		active |= check_rota(pool->stations[i]);
 	}
 	takers = kws_survey(pool, &active);
 	for (i = 0; takers && i < count; i++)

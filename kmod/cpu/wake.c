@@ -17,6 +17,9 @@
  * On a large pool one searcher is too few, for each takes a wake-up's time to find the next.
  * So there may be one for every two busy workers, and the pool wakes as a tree.
  *
+ * Bound jobs are outside that rule, for only their own station can take them. They have the same
+ * one in small: whoever fills a bound inbox, or leaves its station idle, looks at the other side.
+ *
  * A searcher may never get its CPU. So whoever relies on one also arms the tick, which stops
  * counting the searchers that it finds and wakes another station.
  */
@@ -211,14 +214,42 @@ static bool is_hogged(const struct kws_station *station)
 	return unlikely(hogs) && hogs == READ_ONCE(station->nr_awake);
 }
 
-/* As kws_notify(), for the inbox of the queue with @account. Interrupts are off. */
-void kws_notify_jobs(struct kws_station *station, const struct kws_account *account,
-		     bool cpu_taken)
+/* Give @station a server for jobs that no searcher will come for. */
+static void serve_own_jobs(struct kws_station *station)
 {
+	bool deserted = unlikely(kws_rota_has(&station->rota, true)) &&
+			!READ_ONCE(station->nr_awake);
+
+	if ((deserted || is_hogged(station)) && kws_rota_offers(&station->rota, station)) {
+		preempt_disable();
+		kws_relieve(station);
+		preempt_enable();
+	}
+}
+
+static void notify_bound(struct kws_station *station, bool cpu_taken)
+{
+	kws_racy();
+	/* WAKE: pairs with kws_recheck(), also that for a station that closes, and the tick. */
+	smp_mb();
+	kws_tick_arm(station->pool);
+	if (kws_station_works(station))
+		serve_own_jobs(station);
+	else
+		kws_notify(station, cpu_taken);
+}
+
+/* As kws_notify(), for @station's @inbox. Interrupts are off. */
+void kws_notify_jobs(struct kws_station *station, const struct kws_inbox *inbox, bool cpu_taken)
+{
+	if (unlikely(inbox->bound)) {
+		notify_bound(station, cpu_taken);
+		return;
+	}
 	kws_notify(station, cpu_taken);
 	/* Only a short cut: the tick would do the same. */
 	if (is_hogged(station) && atomic_read(&station->pool->searching) <= 0 &&
-	    kws_station_admits(station, account, NULL))
+	    kws_station_admits(station, inbox->account, NULL))
 		kws_relieve(station);
 }
 
@@ -232,11 +263,7 @@ void kws_recheck(struct kws_station *station, bool cpu_taken)
 	kws_racy();
 	/* WAKE: pairs with kws_notify() and with itself. */
 	smp_mb();
-	if (is_hogged(station) && kws_rota_offers(&station->rota, station)) {
-		preempt_disable();
-		kws_relieve(station);
-		preempt_enable();
-	}
+	serve_own_jobs(station);
 	if (!atomic_read(&pool->nr_idle))
 		return;
 	/* If several still search, the last of them surveys the pool, or else the tick does. */

@@ -78,13 +78,22 @@ struct kws_worker {
 	/* The work that it took in its main loop, or came with as a guest. */
 	bool busy;				/* O+: it has some, and is not asleep in a join */
 	unsigned long starts;			/* O+: how often it took some */
-	const struct kws_job *root;		/* O+: the outermost job; only for comparing */
-	kws_fn fn;				/* O+: that job's body */
+	const struct kws_run *root;		/* O+: the outermost run; only for comparing */
+	const void *fn;				/* O+: that job's function */
 	struct kws_account *account;		/* O+: that job's queue, or NULL; freed by RCU */
 	struct kws_crew *crew;			/* O+: own_crew, or that of a stolen fork */
 	struct kws_queue *charged;		/* O: the queue whose budget this spare counts in */
 	struct kws_queue *ward;			/* M: a rescuer's queue */
 	bool offering;				/* O: kws_next_worker() finds it */
+	int bound;				/* O+: the CPU that it must stay on, or -1 */
+
+	struct kws_upcall *upcall;		/* I: see job/state.h */
+	struct kws_account *payer;		/* A: see usage.c; freed by RCU */
+	atomic64_t paid_until;			/* O+: likewise */
+	bool hooked;				/* O+: the sleep hook follows its thread */
+	const struct kws_run *shielded;		/* O: see kws_nocancel_save() */
+	unsigned long fork_base;		/* O: see kws_unjoined() */
+	unsigned long top_listed;		/* O: thieves have listed the forks below it */
 
 	long slack;				/* O: stack that helping may still use */
 	unsigned int tours;			/* O */
@@ -104,6 +113,7 @@ struct kws_worker {
 	struct rcuwait wait;			/* A */
 	raw_spinlock_t lock;
 	struct kws_chain overflow;		/* lock+: spawns older than the deque's */
+	const struct kws_work *loans;		/* lock: stolen forks that it runs, newest first */
 	struct hlist_head watchers;		/* lock+: joiners asleep until we fork */
 	struct hlist_node watching;		/* the watched worker's lock */
 	int interrupting;			/* A: a thief is in kws_peek_past_margin() */
@@ -114,6 +124,7 @@ struct kws_worker {
 	enum kws_state state ____cacheline_aligned_in_smp;	/* S+ */
 	bool hog;				/* S+: see station.c */
 	bool loose;				/* A: its thread may leave its CPU: see tick.c */
+	atomic_t setters;			/* A: threads in kws_set_affinity() for it */
 	bool retired;				/* O+: a spare's thread awaits its reaper */
 	int searching;				/* A: it is a searcher: see wake.c */
 	struct list_head link;			/* S: in its station's list for its state */
@@ -179,6 +190,19 @@ static inline void kws_set_offering(struct kws_worker *worker, bool offering)
 	worker->offering = offering;
 	assign_bit(worker->id, worker->station->offering, offering);
 	atomic_add(offering ? 1 : -1, &worker->station->nr_offering);
+}
+
+/* Return: @pool's next worker, which may be vacant; or NULL. *@cursor starts at 0. */
+static inline struct kws_worker *kws_pool_next_worker(struct kws_pool *pool, unsigned int *cursor)
+{
+	struct kws_worker *worker = NULL;
+
+	/* If making a station fails its two workers are freed, so go by the stations for those. */
+	if (*cursor >= 2 * kws_nr_stations(pool))
+		*cursor = max(*cursor, 2 * pool->capacity);
+	while (!worker && *cursor < READ_ONCE(pool->nr_workers))
+		worker = xa_load(&pool->workers, (*cursor)++);
+	return worker;
 }
 
 /* Return: @station's next worker that may have tasks, or NULL. *@cursor starts at 0. */

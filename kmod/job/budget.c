@@ -2,7 +2,7 @@
 /*
  * A queue's budget of spares. A spare is charged to the queue that it works for. If that queue
  * has all that it may have, the spare puts the job on the queue's unstaffed list and goes on to
- * other queues' jobs. A job for which a thread sleeps in kws_wait() is exempt, because the waiter
+ * other queues' jobs. A job for which a thread waits is exempt, because the waiter
  * may be one of the queue's own spares. Each such job adds one thread to the one that waits.
  *
  * One unstaffed job is posted again whenever a spare leaves the queue, and whenever another of
@@ -19,7 +19,8 @@ static void free_queue(struct rcu_head *rcu)
 {
 	struct kws_queue *queue = container_of(rcu, struct kws_queue, rcu);
 
-	free_percpu(queue->account.inboxes);
+	free_percpu(queue->account.cpu_ns);
+	free_percpu(queue->account.shares);
 	free_percpu(queue->meters);
 	free_percpu(queue->pairs);
 	kfree(queue);
@@ -129,7 +130,7 @@ static bool leave_unstaffed(struct kws_queue *queue, struct kws_job *job)
 	kws_racy();
 	/* Pairs with the smp_mb() in hurry(): we see the waiter, or it sees the job here. */
 	smp_mb();
-	if (atomic_read(&job->state) & KWS_JOB_AWAITED) {
+	if (atomic_read(&job->state) & KWS_JOB_WATCHED) {
 		kws_job_clear_holder(job);
 		return false;
 	}

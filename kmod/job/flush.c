@@ -5,7 +5,7 @@
 #include "job.h"
 
 /* Close the open epoch and wait for it. Return: whether it had any runs. */
-bool kws_flush(struct kws_queue *queue)
+static bool kws_epoch_flush(struct kws_queue *queue)
 {
 	unsigned int closing;
 	bool any = false;
@@ -41,14 +41,47 @@ bool kws_flush(struct kws_queue *queue)
  *
  * Flushes of one queue take turns, and jobs submitted after this one's turn has
  * come do not hold it up. Nor do delayed jobs that are not yet due. After
- * -EALREADY the other submitter may still be at work, and only kws_wait() is sure
- * to cover its run.
+ * -EALREADY the other submitter may still be at work, and only kws_flush() or
+ * kws_wait() is sure to cover its run.
  *
  * Context: Process context, outside @queue's own jobs. Sleeps uninterruptibly.
  */
 void kws_queue_flush(struct kws_queue *queue)
 {
 	if (!WARN_ONCE(!queue, "kws: the default queue is shared and cannot be flushed\n"))
-		kws_flush(queue);
+		kws_epoch_flush(queue);
 }
 EXPORT_SYMBOL_GPL(kws_queue_flush);
+
+/**
+ * kws_queue_drain() - wait until a queue has no job that is due or in progress
+ * @queue: the queue; for the default one, see kws_module_drain()
+ *
+ * Unlike a flush, it also waits for what those jobs submit to @queue. Delayed jobs
+ * that are not yet due stay as they are.
+ *
+ * Context: As kws_queue_flush().
+ */
+void kws_queue_drain(struct kws_queue *queue)
+{
+	if (WARN_ONCE(!queue, "kws: the default queue is shared; use kws_module_drain()\n"))
+		return;
+	while (kws_epoch_flush(queue))
+		cond_resched();
+}
+EXPORT_SYMBOL_GPL(kws_queue_drain);
+
+/* See kws_module_drain(). Built-in code has no @module, and is never unloaded. */
+void __kws_module_drain(struct module *module)
+{
+	struct kws_drain drain = { .module = module };
+
+	might_sleep();
+	if (!module || kws_tenant_is_idle(module))
+		return;
+	kws_delay_drain(kws_default_queue, &drain);
+	while (!kws_tenant_is_idle(module))
+		schedule_timeout_uninterruptible(1);
+	kws_delay_resume(kws_default_queue, &drain);
+}
+EXPORT_SYMBOL_GPL(__kws_module_drain);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The job layer follows a job from its submission to its end, and keeps the books of its queue.
- * It calls no body; only a job's callback.
+ * It calls no body or handler; only a job's callback.
  */
 #ifndef KWS_JOB_JOB_H
 #define KWS_JOB_JOB_H
@@ -42,46 +42,73 @@ bool kws_budget_remove(struct kws_queue *queue, struct kws_job *job);
 void kws_queue_put(struct kws_queue *queue);
 
 /* take.c */
-struct kws_job *kws_job_take(struct kws_worker *worker, struct kws_station *from);
-struct kws_job *kws_job_rescue(struct kws_worker *rescuer);
+struct kws_run *kws_job_take(struct kws_worker *worker, struct kws_station *from);
+struct kws_run *kws_job_rescue(struct kws_worker *rescuer);
 
-/* finish.c */
+/* watch.c */
+#define KWS_NR_BUCKETS 256
+extern struct kws_bucket kws_buckets[KWS_NR_BUCKETS];
 void kws_buckets_init(void);
 struct kws_bucket *kws_bucket_of(const struct kws_job *job);
-struct kws_callback *kws_bucket_callback(struct kws_bucket *bucket, struct kws_job *job);
-void kws_bucket_wake(struct kws_bucket *bucket, const struct kws_job *job);
-bool kws_job_watch(struct kws_job *job, int flags);
+int kws_job_watch(struct kws_job *job);
+void kws_job_unwatch(struct kws_bucket *bucket, struct kws_job *job);
+struct kws_upcall *kws_upcall_watch(struct kws_job *job);
+const void *kws_job_stage(struct kws_job *job);
+void kws_bucket_advance(struct kws_bucket *bucket, const void *from, const void *to, int error);
+
+/* upcall.c; these may sleep */
+struct kws_upcall *kws_upcall_get(int node);
+void kws_upcall_put(struct kws_upcall *upcall);
+void kws_upcalls_exit(void);
+
+/* tenant.c */
+int kws_tenants_init(void);
+void kws_tenants_exit(void);
+u8 kws_tenant_enter(const struct module *module);
+void kws_tenant_leave(u8 tenant);
+bool kws_tenant_is_idle(const struct module *module);
+void kws_tenant_forget(const struct module *module);
+
+/* finish.c */
 bool kws_job_defer(struct kws_job *job);
 void kws_job_finish_locking(struct kws_job *job);
+void kws_job_finish_upcall(struct kws_run *run, struct kws_upcall *upcall);
 
-/* The last task of the run has returned. The caller still has to leave the gate and the epoch. */
+/*
+ * The last task of a run without an upcall has returned. The caller still has to leave the gate,
+ * the tenant and the epoch.
+ */
 static __always_inline void kws_job_finish(struct kws_job *job)
 {
 	kws_debug_job_idle(kws_running_key(job));
 	kws_racy();
 	/* Has the partners of pass_on(). Any other flag asks for the bucket lock. */
-	if (job->done || atomic_cmpxchg(&job->state, KWS_JOB_RUNNING, 0) != KWS_JOB_RUNNING)
+	if (atomic_cmpxchg(&job->state, KWS_JOB_RUNNING, 0) != KWS_JOB_RUNNING)
 		kws_job_finish_locking(job);
 }
 
 /* submit.c */
 int kws_job_reserve(struct kws_queue *queue, struct kws_job *job);
 int kws_job_make_pending(struct kws_queue *queue, struct kws_job *job, u8 scope);
+void kws_job_aim(struct kws_queue *queue, struct kws_job *job, u8 scope);
 void kws_job_release(struct kws_job *job);
-int kws_job_submit(struct kws_queue *queue, struct kws_job *job, u8 scope);
 
 /* wait.c */
 void kws_job_might_wait(struct kws_job *job);
+bool kws_job_looks_busy(const struct kws_job *job);
+int kws_job_wait(struct kws_job *job);
+int kws_waiter_submit(struct kws_waiter *waiter, struct kws_queue *queue, u8 scope);
+bool kws_waiter_sleep(struct kws_waiter *waiter, long patience);
 
-/* cancel.c: as kws_cancel(). @on_withdrawal runs in atomic context, before any waiter returns. */
+/* cancel.c */
+bool kws_waiter_withdraw(const struct kws_waiter *waiter);
 bool kws_job_cancel(struct kws_job *job, void (*on_withdrawal)(struct kws_job *job));
 
 /* delay.c */
 void kws_delay_init(struct kws_queue *queue);
+void kws_delay_place(struct kws_job *job, ktime_t delay);
 bool kws_delay_remove(struct kws_queue *queue, struct kws_job *job);
-void kws_delay_drain(struct kws_queue *queue);
-
-/* flush.c */
-bool kws_flush(struct kws_queue *queue);
+void kws_delay_drain(struct kws_queue *queue, struct kws_drain *drain);
+void kws_delay_resume(struct kws_queue *queue, struct kws_drain *drain);
 
 #endif

@@ -4,7 +4,7 @@
  *
  * Two readings of the clock would cost a small job as much as all the rest. So of the runs
  * that a CPU submits in one jiffy, only the first KWS_METER_STRIDE are all timed. After
- * those, one in that many is, and has the weight of them all.
+ * those, one in that many is, and has the weight of them all. Every run notes its jiffy.
  */
 #ifndef KWS_JOB_METER_H
 #define KWS_JOB_METER_H
@@ -46,6 +46,7 @@ static __always_inline void kws_meter_submit(struct kws_job *job)
 
 	kws_count(&meter->submitted);
 	job->weight = 0;
+	job->due = now;
 	if (likely(meter->skip && meter->jiffy == now))
 		meter->skip--;
 	else

@@ -4,31 +4,43 @@
 
 struct kws_queue *kws_default_queue __read_mostly;
 
-/* Jobs of @queue have reached an inbox that was empty. */
-static void announce(struct kws_queue *queue, struct kws_station *station, bool caller_sleeps)
+/* Jobs have reached @inbox, which was empty. */
+static void announce(struct kws_station *station, const struct kws_inbox *inbox, bool caller_sleeps)
 {
 	kws_racy();
-	kws_notify_jobs(station, &queue->account,
+	kws_notify_jobs(station, inbox,
 			!caller_sleeps && station->cpu == smp_processor_id() &&
 			!is_idle_task(current));
+}
+
+/* Return: the inbox for a job of @queue that is to start @near, and in *@station its station. */
+static struct kws_inbox *inbox_for(struct kws_queue *queue, kws_near_t near,
+				   struct kws_station **station)
+{
+	*station = kws_pool_station(queue->pool, near);
+	/* Where the pool does not work, any worker may take the job, and then moves there. */
+	return kws_inbox_at(&queue->account, (*station)->cpu,
+			    kws_bound_cpu(near) == (*station)->cpu);
 }
 
 void kws_job_post(struct kws_job *job, bool caller_sleeps)
 {
 	struct kws_queue *queue = job->pending_queue;
-	struct kws_station *station = kws_pool_station(queue->pool, job->near ?: queue->near);
+	struct kws_station *station;
+	struct kws_inbox *inbox = inbox_for(queue, job->near ?: queue->near, &station);
 
 	lockdep_assert_irqs_disabled();
 	job->posted = jiffies;
-	if (kws_rota_push(&station->rota, kws_inbox_at(queue, station), job))
-		announce(queue, station, caller_sleeps);
+	if (kws_rota_push(&station->rota, inbox, job))
+		announce(station, inbox, caller_sleeps);
 }
 
 /* Post a short list of @count jobs of @queue. They have no hints, and job->posted is set. */
 void kws_job_post_all(struct kws_queue *queue, struct list_head *jobs, int count)
 {
-	struct kws_station *station = kws_pool_station(queue->pool, queue->near);
+	struct kws_station *station;
+	struct kws_inbox *inbox = inbox_for(queue, queue->near, &station);
 
-	if (kws_rota_push_all(&station->rota, kws_inbox_at(queue, station), jobs, count))
-		announce(queue, station, false);
+	if (kws_rota_push_all(&station->rota, inbox, jobs, count))
+		announce(station, inbox, false);
 }

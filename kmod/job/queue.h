@@ -31,6 +31,12 @@ struct kws_epoch_pair {
 	struct kws_epoch epochs[2] ____cacheline_aligned_in_smp;
 };
 
+/* While it is on its queue's list, that refuses delayed jobs. */
+struct kws_drain {
+	struct list_head link;		/* the queue's lock */
+	const struct module *module;	/* constant: only this one's, unless it is NULL */
+};
+
 /*
  * Locking codes:
  * I: constant after creation.
@@ -60,19 +66,20 @@ struct kws_queue {
 	raw_spinlock_t lock ____cacheline_aligned_in_smp;
 	unsigned int active;			/* L: runs past the gate */
 	bool frozen;				/* L */
-	bool draining;				/* L */
 	int reported;				/* S: the log says that its budget was spent */
 	struct list_head line;			/* L: runs waiting at the gate */
 	struct list_head unstaffed;		/* L: runs waiting for a thread */
 	atomic_t references;			/* S: its creator's, and those of spares */
 	struct timerqueue_head delayed;		/* L */
 	struct hrtimer timer;			/* L: set for the first of delayed */
+	struct list_head drains;		/* L: those in progress */
 	struct semaphore room;			/* S: if bounded, how many more may be pending */
 
 	struct mutex flush_mutex;		/* one flush at a time */
 	unsigned int open_epoch;		/* F */
 	atomic_t flushing;			/* S: closed epochs with runs left */
 	struct completion flushed;		/* S */
+	atomic64_t cpu_ns_shown;		/* S: see observe/activity.c */
 	struct list_head freezer_link;		/* Z */
 	struct rcu_head rcu;
 #ifdef CONFIG_LOCKDEP
@@ -83,12 +90,6 @@ struct kws_queue {
 };
 
 extern struct kws_queue *kws_default_queue;
-
-static __always_inline struct kws_inbox *kws_inbox_at(const struct kws_queue *queue,
-						      const struct kws_station *station)
-{
-	return per_cpu_ptr(queue->account.inboxes, station->cpu);
-}
 
 static inline struct kws_queue *kws_queue_of(const struct kws_account *account)
 {
@@ -119,7 +120,7 @@ static __always_inline struct kws_epoch *kws_epoch_enter(struct kws_queue *queue
 /* The queue may be destroyed as soon as this is called. */
 static __always_inline void kws_epoch_leave(struct kws_epoch *epoch, int runs)
 {
-	/* Pairs with the addition in kws_flush(): the flusher sees all that the runs did. */
+	/* Pairs with the addition in kws_epoch_flush(): the flusher sees all that the runs did. */
 	if (unlikely(atomic64_sub_and_test(runs, &epoch->balance)) &&
 	    atomic_dec_and_test(&epoch->queue->flushing))
 		complete(&epoch->queue->flushed);
@@ -131,9 +132,10 @@ static inline bool kws_queue_needs_gate(const struct kws_queue *queue)
 	return queue->ceiling || queue->flags & KWS_QUEUE_FREEZABLE;
 }
 
-static inline void kws_queue_free_room(struct kws_queue *queue)
+/* A run with @scope is no longer pending. */
+static inline void kws_queue_free_room(struct kws_queue *queue, u8 scope)
 {
-	if (queue->bounded)
+	if (queue->bounded && !(scope & KWS_SCOPE_NESTED))
 		up(&queue->room);
 }
 

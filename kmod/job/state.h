@@ -3,13 +3,19 @@
  * A job's life. It can have one run in progress and one more pending.
  *
  *           submit           take             finish
- *    idle --------> PENDING -------> RUNNING --------> idle, or CALLED if it
- *      ^               |                               has a callback
- *      +--- cancel ----+
+ *    idle --------> PENDING -------> RUNNING --------> idle
+ *      ^             |   |              |
+ *      +-- withdraw -+   |              v callback
+ *                        +----------> CALLED
+ *                           handler
+ *
+ * A callback or a handler is an upcall. It may free the job, so CALLED is not cleared when it
+ * ends. The job points to its thread's struct kws_upcall instead, and is idle once that no longer
+ * points back.
  *
  * A pending run passes through some of these holders:
  *
- *    the queue's timer -> DEFERRED behind the previous run and its callback
+ *    the queue's timer -> DEFERRED behind the previous run and its upcall
  *                      -> the line at the queue's gate <-> an inbox <-> the unstaffed list
  *
  * (A deferred run may already stand in line at the gate, but does not go through.)
@@ -17,9 +23,8 @@
  * in any context can spin until it lands, and the queue and the pool, which are
  * freed only after an RCU grace period, outlive whoever moves it.
  *
- * A job may be freed as soon as it is idle or its callback starts. Waiters and
- * running callbacks are therefore listed outside it, in buckets hashed by its
- * address.
+ * Each step is one CAS, unless a thread watches the job or its upcall. Then the step takes the
+ * lock of the job's bucket, where the waiters are listed: see watch.c.
  *
  * Lock order: bucket, queue, rota, station.
  */
@@ -34,11 +39,10 @@
 
 #define KWS_JOB_PENDING		0x01
 #define KWS_JOB_RUNNING		0x02
-#define KWS_JOB_CALLED		0x04	/* job->callback may still be running */
+#define KWS_JOB_CALLED		0x04	/* job->upcall may still be running */
 #define KWS_JOB_DEFERRED	0x08	/* changes under the bucket lock */
-#define KWS_JOB_WATCHED		0x10	/* the finisher must take the bucket lock */
-#define KWS_JOB_AWAITED		0x20	/* a thread sleeps in kws_wait(); bucket lock */
-#define KWS_JOB_BARRED		0x40	/* and up: counts kws_cancel_sync() calls */
+#define KWS_JOB_WATCHED		0x10	/* likewise; by a waiter, or by the lock's holder */
+#define KWS_JOB_BARRED		0x20	/* and up: counts the calls that refuse submissions */
 #define KWS_JOB_BUSY		(KWS_JOB_PENDING | KWS_JOB_RUNNING)
 
 /* What a run carries from its submission to its end. */
@@ -47,31 +51,75 @@
 #define KWS_SCOPE_GATED		0x04	/* unless it is in line, it counts in queue->active */
 #define KWS_SCOPE_FOR_CALLER	0x08	/* its submitter is about to wait for it */
 #define KWS_SCOPE_FOR_WORKER	0x10	/* and is a worker */
+#define KWS_SCOPE_NESTED	0x20	/* and has handed it over: no gate or bound applies */
+#define KWS_SCOPE_NOCANCEL	0x40	/* the failure of an outer run does not reach it */
+#define KWS_SCOPE_BOUND		0x80	/* by kws_on_cpu() */
 
 struct kws_bucket {
 	raw_spinlock_t lock;
-	struct hlist_head callbacks;	/* lock */
 	struct hlist_head waiters;	/* lock */
+	struct list_head deferred;	/* lock: those that are in no line; only for the observer */
 } ____cacheline_aligned_in_smp;
 
-/* A thread in kws_wait(), on its stack. All under the bucket lock. */
+/*
+ * A thread that waits for one run, on its stack. All under the bucket lock. @stage follows that
+ * run: it is the job while the run is pending, then job->run, then its upcall, and in the end NULL.
+ */
 struct kws_waiter {
 	struct hlist_node node;
-	const struct kws_job *job;
+	struct kws_job *job;
 	struct task_struct *task;
+	const void *stage;
+	struct kws_run *outer;	/* for a run with KWS_SCOPE_NESTED */
+	int error;		/* the run's, once it is over */
 };
 
-/* A callback in progress, on its thread's stack. All under the bucket lock. */
-struct kws_callback {
-	struct hlist_node node;
-	struct kws_job *job;	/* may be freed, unless @again */
-	bool again;		/* a run is deferred behind this callback */
-};
+#define KWS_UPCALL_WATCHED 1L
 
-static inline void kws_job_fail(struct kws_job *job, int error)
+/* A worker's upcall in progress. Idle jobs go on pointing here, so it outlives the worker. */
+struct kws_upcall {
+	atomic_long_t job;	/* its address, or 0; the bucket lock to add the flag */
+	bool again;		/* the bucket lock: a run is deferred, so the job exists */
+	kws_done_fn done;	/* its thread's */
+	struct list_head link;	/* see upcall.c */
+	struct kws_run run;	/* a handler's */
+} ____cacheline_aligned_in_smp;
+
+static inline void kws_run_fail(struct kws_run *run, int error)
 {
-	if (error && !READ_ONCE(job->error))
-		cmpxchg(&job->error, 0, error);
+	if (error && !READ_ONCE(run->error))
+		cmpxchg(&run->error, 0, error);
+}
+
+static __always_inline bool kws_has_handler(const struct kws_job *job)
+{
+	return !job->task.fn;
+}
+
+static __always_inline bool kws_is_handlers(const struct kws_run *run)
+{
+	return run != &run->job->run;
+}
+
+/* The caller has seen CALLED, by an acquire. Return: whether that upcall is still running. */
+static __always_inline bool kws_upcall_runs(const struct kws_job *job)
+{
+	/* Pairs with the stores in end_upcall(): if it is over, we see all that it did. */
+	long held = atomic_long_read_acquire(&READ_ONCE(job->upcall)->job);
+
+	return (held & ~KWS_UPCALL_WATCHED) == (long)job;
+}
+
+/* Comes before the step that sets CALLED. */
+static __always_inline void kws_upcall_begin(struct kws_upcall *upcall, struct kws_job *job)
+{
+#ifdef CONFIG_LOCKDEP
+	lockdep_copy_map(&upcall->run.lockdep_map, &job->run.lockdep_map);
+#endif
+	upcall->done = job->done;
+	/* Pairs with kws_upcall_runs(), for a job whose upcall here ended before this one. */
+	atomic_long_set_release(&upcall->job, (long)job);
+	WRITE_ONCE(job->upcall, upcall);
 }
 
 /* debug_job.c: lets the kernel notice a busy job being freed or initialised. */
@@ -87,28 +135,29 @@ static inline void kws_debug_job_init(struct kws_job *job) {}
 
 /* The two runs are tracked apart, each by the address of a field of its own. */
 #define kws_pending_key(job) (&(job)->pending_epoch)
-#define kws_running_key(job) (&(job)->epoch)
+#define kws_running_key(job) (&(job)->run)
 
-/* Set up the fields of a new run. */
-static __always_inline void kws_job_begin(struct kws_job *job, struct kws_epoch *epoch, u8 scope)
+static __always_inline void kws_run_begin(struct kws_run *run, struct kws_job *job,
+					  struct kws_epoch *epoch, u8 scope, u8 tenant)
 {
-	kws_debug_job_busy(kws_running_key(job));
-	job->epoch = epoch;
-	job->scope = scope;
-	job->outer = NULL;
-	job->caller = NULL;
-	WRITE_ONCE(job->error, 0);
-	atomic_long_set(&job->live, 1);
+	WRITE_ONCE(run->error, 0);
+	run->scope = scope;
+	run->tenant = tenant;
+	run->help = job->help;
+	run->botched = false;
+	run->outer = NULL;
+	run->caller = NULL;
+	run->epoch = epoch;
+	atomic_long_set(&run->live, 1);
+	run->job = job;
+	run->fn = job->fn;
 }
 
-/* Turn a run in transit into the run in progress. */
-static __always_inline void kws_job_start(struct kws_job *job)
+/* Return: @state, once the pending run has started. The upcall of the one before is over. */
+static __always_inline int kws_state_started(int state, bool handler)
 {
-	kws_job_begin(job, job->pending_epoch, job->pending_scope);
-	kws_debug_job_idle(kws_pending_key(job));
-	kws_racy();
-	/* Pairs with the CASes in submit.c, after which the pending fields may be overwritten. */
-	atomic_add_return(KWS_JOB_RUNNING - KWS_JOB_PENDING, &job->state);
+	return (state & ~(KWS_JOB_PENDING | KWS_JOB_CALLED)) |
+	       (handler ? KWS_JOB_CALLED : KWS_JOB_RUNNING);
 }
 
 #endif

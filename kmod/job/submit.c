@@ -8,28 +8,48 @@
 /* The most jobs that a batch submits with interrupts off. */
 #define BUNCH 32
 
-void __kws_job_init(struct kws_job *job, kws_fn fn, const struct kws_job_attr *attr,
-		    const char *name, struct lock_class_key *key)
+/* See kws_job_init(). @body is NULL if @fn is a handler. */
+void __kws_job_init(struct kws_job *job, kws_fn body, const void *fn,
+		    const struct kws_job_attr *attr, struct module *owner, const char *name,
+		    struct lock_class_key *key)
 {
 	kws_debug_job_init(job);
-	job->task.fn = fn;
+	job->task.fn = body;
 	atomic_set(&job->state, 0);
-	job->error = 0;
-	job->holder = 0;
-	job->done = attr ? attr->done : NULL;
 	job->near = attr ? attr->near : 0;
+	job->done = attr ? attr->done : NULL;
+	job->fn = fn;
+	job->owner = owner;
 	job->help = attr && attr->help;
-	lockdep_init_map(&job->lockdep_map, name, key, 0);
+	job->holder = 0;
+	job->run.error = 0;
+	lockdep_init_map(&job->run.lockdep_map, name, key, 0);
 }
 EXPORT_SYMBOL_GPL(__kws_job_init);
 
-/* Set up a run that has just become pending. */
-static void init_pending(struct kws_queue *queue, struct kws_job *job, u8 scope)
+/**
+ * kws_pending() - is a run of this job submitted, and not yet started?
+ * @job: the job
+ *
+ * A delayed run counts. The answer can change at once, and orders no memory.
+ *
+ * Context: Any.
+ * Return: Whether one is.
+ */
+bool kws_pending(const struct kws_job *job)
 {
-	kws_debug_job_busy(kws_pending_key(job));
+	return atomic_read(&job->state) & KWS_JOB_PENDING;
+}
+EXPORT_SYMBOL_GPL(kws_pending);
+
+/* Say where a run in transit belongs. */
+void kws_job_aim(struct kws_queue *queue, struct kws_job *job, u8 scope)
+{
 	kws_racy();
 	job->pending_queue = queue;
-	job->pending_scope = scope | kws_queue_scope(queue);
+	job->pending_scope = scope | kws_queue_scope(queue) |
+			     (kws_bound_cpu(job->near ?: queue->near) < 0 ? 0 : KWS_SCOPE_BOUND);
+	job->pending_tenant = queue == kws_default_queue ? kws_tenant_enter(job->owner) : 0;
 }
 
 /* On success @job is in transit, so interrupts must be off. */
@@ -38,7 +58,7 @@ int kws_job_make_pending(struct kws_queue *queue, struct kws_job *job, u8 scope)
 	int state = atomic_read(&job->state);
 
 	/*
-	 * Write even if it is pending already. Pairs with kws_job_start(): the
+	 * Write even if it is pending already. Pairs with start(): the
 	 * run that stands in for ours sees what our caller has stored.
 	 */
 	do {
@@ -47,8 +67,18 @@ int kws_job_make_pending(struct kws_queue *queue, struct kws_job *job, u8 scope)
 	} while (!atomic_try_cmpxchg(&job->state, &state, state | KWS_JOB_PENDING));
 	if (state & KWS_JOB_PENDING)
 		return -EALREADY;
-	init_pending(queue, job, scope);
+	kws_debug_job_busy(kws_pending_key(job));
+	kws_job_aim(queue, job, scope);
 	return 0;
+}
+
+/* @job's pending run is in transit. Return: whether the one before it, or its upcall, goes on. */
+static __always_inline bool is_occupied(const struct kws_job *job)
+{
+	/* Pairs with the last write to state in kws_job_finish(): that run is behind us. */
+	int state = atomic_read_acquire(&job->state);
+
+	return state & KWS_JOB_RUNNING || (state & KWS_JOB_CALLED && kws_upcall_runs(job));
 }
 
 /* A run in transit is due: from now on a flush waits for it. */
@@ -56,34 +86,33 @@ void kws_job_release(struct kws_job *job)
 {
 	bool caller_sleeps = job->pending_scope & KWS_SCOPE_FOR_CALLER;
 	struct kws_queue *queue = job->pending_queue;
+	bool gated = unlikely(queue->ceiling) && !(job->pending_scope & KWS_SCOPE_NESTED);
 
 	job->pending_epoch = kws_epoch_enter(queue, 1);
-	if (unlikely(queue->ceiling))
+	if (gated)
 		job->pending_scope |= KWS_SCOPE_GATED;
 	kws_meter_submit(job);
 	trace_kws_submit(queue, job);
 	kws_racy();
-	/* Pairs with the last write to state in kws_job_finish(): that run is behind us. */
-	if (unlikely(atomic_read_acquire(&job->state) & (KWS_JOB_RUNNING | KWS_JOB_CALLED)) &&
-	    kws_job_defer(job))
+	if (unlikely(is_occupied(job)) && kws_job_defer(job))
 		return;
 	kws_racy();
-	if (unlikely(queue->ceiling))
+	if (gated)
 		kws_gate_hold(job, caller_sleeps);
 	else
 		kws_job_post(job, caller_sleeps);
 }
 
 /* The caller has reserved room, if @queue is bounded. */
-int kws_job_submit(struct kws_queue *queue, struct kws_job *job, u8 scope)
+static int submit(struct kws_queue *queue, struct kws_job *job)
 {
 	unsigned long flags;
 	int err;
 
 	local_irq_save(flags);
-	err = kws_job_make_pending(queue, job, scope);
+	err = kws_job_make_pending(queue, job, 0);
 	if (err)
-		kws_queue_free_room(queue);
+		kws_queue_free_room(queue, 0);
 	else
 		kws_job_release(job);
 	local_irq_restore(flags);
@@ -112,13 +141,13 @@ int kws_job_reserve(struct kws_queue *queue, struct kws_job *job)
  *
  * Context: Any but NMI, on PREEMPT_RT too. Does not sleep or allocate.
  * Return: 0; -EALREADY if the job was pending, and so runs once for both calls;
- * -EAGAIN if the queue is bounded and full; -ECANCELED during kws_cancel_sync();
- * or -EINVAL if the job's hint names no possible CPU or node.
+ * -EAGAIN if the queue is bounded and full; -ECANCELED during kws_withdraw_sync()
+ * or kws_cancel_sync(); or -EINVAL if the job names no possible CPU or node.
  */
 int kws_submit(struct kws_queue *queue, struct kws_job *job)
 {
 	queue = queue ?: kws_default_queue;
-	return kws_job_reserve(queue, job) ?: kws_job_submit(queue, job, 0);
+	return kws_job_reserve(queue, job) ?: submit(queue, job);
 }
 EXPORT_SYMBOL_GPL(kws_submit);
 
@@ -141,18 +170,18 @@ int kws_submit_wait(struct kws_queue *queue, struct kws_job *job)
 	err = kws_job_reserve(queue, job);
 	if (err == -EAGAIN)
 		err = down_killable(&queue->room);
-	return err ?: kws_job_submit(queue, job, 0);
+	return err ?: submit(queue, job);
 }
 EXPORT_SYMBOL_GPL(kws_submit_wait);
 
 /*
- * Submit the leading @jobs that are wholly idle and have no hint, with one step for them
- * all where kws_submit() takes one for each. @queue has no ceiling or bound. Return: how many.
+ * Submit the leading @jobs that are not pending and have no hint, with one step for them all
+ * where kws_submit() takes one for each. @queue has no ceiling or bound. Return: how many.
  */
 static int submit_bunch(struct kws_queue *queue, struct kws_job *const *jobs, int most)
 {
+	struct kws_job *job, *straggler = NULL;
 	struct kws_epoch *epoch;
-	struct kws_job *job;
 	unsigned long flags;
 	LIST_HEAD(bunch);
 	int count;
@@ -160,10 +189,12 @@ static int submit_bunch(struct kws_queue *queue, struct kws_job *const *jobs, in
 	local_irq_save(flags);
 	for (count = 0; count < most; count++) {
 		job = jobs[count];
-		/* Pairs with kws_job_start() and kws_job_finish(): the last run is behind us. */
-		if (job->near || atomic_cmpxchg(&job->state, 0, KWS_JOB_PENDING))
+		if (job->near || kws_pending(job) || kws_job_make_pending(queue, job, 0))
 			break;
-		init_pending(queue, job, 0);
+		if (unlikely(is_occupied(job))) {
+			straggler = job;
+			break;
+		}
 		kws_meter_submit(job);
 		trace_kws_submit(queue, job);
 		job->posted = jiffies;
@@ -176,8 +207,10 @@ static int submit_bunch(struct kws_queue *queue, struct kws_job *const *jobs, in
 		kws_racy();
 		kws_job_post_all(queue, &bunch, count);
 	}
+	if (straggler)
+		kws_job_release(straggler);
 	local_irq_restore(flags);
-	return count;
+	return count + !!straggler;
 }
 
 /**

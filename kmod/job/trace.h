@@ -67,19 +67,19 @@ TRACE_EVENT(kws_submit,
 		fill_text(queue, queue->label);
 		__entry->queue_id = queue->id;
 		__entry->job = job;
-		__entry->fn = job->task.fn;
+		__entry->fn = job->fn;
 	),
 	TP_printk("pool=%s job=%p fn=%ps queue_id=%llu queue=%s", __get_str(pool), __entry->job,
 		  __entry->fn, __entry->queue_id, __get_str(queue))
 );
 
 TRACE_EVENT(kws_start,
-	TP_PROTO(const struct kws_worker *worker, const struct kws_job *job,
+	TP_PROTO(const struct kws_worker *worker, const struct kws_run *run,
 		 const struct kws_task *task, unsigned int kind),
-	TP_ARGS(worker, job, task, kind),
+	TP_ARGS(worker, run, task, kind),
 	TP_STRUCT__entry(
 		worker_fields(worker)
-		text_field(queue, job->epoch->queue->label)
+		text_field(queue, run->epoch->queue->label)
 		__field(unsigned int, kind)
 		__field(u64, queue_id)
 		__field(const void *, job)
@@ -87,11 +87,13 @@ TRACE_EVENT(kws_start,
 	),
 	TP_fast_assign(
 		fill_worker(worker);
-		fill_text(queue, job->epoch->queue->label);
+		fill_text(queue, run->epoch->queue->label);
 		__entry->kind = kind;
-		__entry->queue_id = job->epoch->queue->id;
-		__entry->job = job;
-		__entry->fn = task->fn;
+		__entry->queue_id = run->epoch->queue->id;
+		__entry->job = run->job;
+		/* A loop's or a frame's tasks have bodies of kws's own. */
+		__entry->fn = kind == KWS_WORK_ROOT ||
+			      within_module((unsigned long)task->fn, THIS_MODULE) ? run->fn : task->fn;
 	),
 	TP_printk(WORKER_FORMAT " kind=%s job=%p fn=%ps queue_id=%llu queue=%s", WORKER_VALUES,
 		  show_kind(__entry->kind), __entry->job, __entry->fn, __entry->queue_id,
@@ -99,8 +101,8 @@ TRACE_EVENT(kws_start,
 );
 
 TRACE_EVENT(kws_end,
-	TP_PROTO(const struct kws_worker *worker, const struct kws_job *job),
-	TP_ARGS(worker, job),
+	TP_PROTO(const struct kws_worker *worker, const struct kws_run *run),
+	TP_ARGS(worker, run),
 	TP_STRUCT__entry(
 		worker_fields(worker)
 		__field(const void *, job)
@@ -108,8 +110,8 @@ TRACE_EVENT(kws_end,
 	),
 	TP_fast_assign(
 		fill_worker(worker);
-		__entry->job = job;
-		__entry->error = READ_ONCE(job->error);
+		__entry->job = run->job;
+		__entry->error = READ_ONCE(run->error);
 	),
 	TP_printk(WORKER_FORMAT " job=%p error=%d", WORKER_VALUES, __entry->job, __entry->error)
 );

@@ -5,6 +5,31 @@
 
 #include "pool/pool.h"
 
+/* A thread that works for a queue. */
+struct kws_thread_view {
+	const struct kws_run *run;	/* only for comparing */
+	const void *fn;
+	int pid;
+	bool asleep;
+};
+
+struct kws_activity {
+	struct kws_thread_view *threads;	/* those of one job are together */
+	unsigned int nr_threads;
+	unsigned int running, sleeping;		/* jobs */
+};
+
+struct kws_oldest {
+	const char *reason;	/* docs/administration.md lists them */
+	const void *fn;
+	u32 waited;		/* in jiffies */
+};
+
+/* activity.c; these may sleep */
+int kws_activity_read(const struct kws_queue *queue, struct kws_activity *activity);
+u64 kws_activity_cpu_ns(struct kws_queue *queue);
+void kws_activity_oldest(struct kws_queue *queue, struct kws_oldest *oldest);
+
 /* observe.c */
 int kws_observe_init(void);
 void kws_observe_exit(void);

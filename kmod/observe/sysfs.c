@@ -58,6 +58,14 @@ static ssize_t store(struct kobject *kobj, struct attribute *attr, const char *b
 	return use_file(kobj, attr, NULL, buf) ?: count;
 }
 
+/* A list that fills the page ends with its last whole line. */
+ssize_t kws_whole_lines(const char *buf, ssize_t length)
+{
+	while (length && buf[length - 1] != '\n')
+		length--;
+	return length;
+}
+
 const struct sysfs_ops kws_folder_ops = { .show = show, .store = store };
 
 void kws_folder_release(struct kobject *kobj)

@@ -35,6 +35,7 @@ struct kws_file {
 
 extern const struct sysfs_ops kws_folder_ops;
 void kws_folder_release(struct kobject *kobj);
+ssize_t kws_whole_lines(const char *buf, ssize_t length);
 
 int kws_folder_add_top(struct kobject **kobj, const struct kobj_type *type,
 		       const struct kws_subject *of, const char *name);

@@ -98,14 +98,6 @@ static ssize_t show_counter(const struct kws_subject *of, char *buf)
 	return sysfs_emit(buf, "%lu\n", *(unsigned long *)((char *)&stats + of->offset));
 }
 
-/* A list that fills the page ends with its last whole line. */
-static ssize_t whole_lines(const char *buf, ssize_t length)
-{
-	while (length && buf[length - 1] != '\n')
-		length--;
-	return length;
-}
-
 static ssize_t show_victims(const struct kws_subject *of, char *buf)
 {
 	const struct kws_station *station = of->station;
@@ -126,7 +118,7 @@ static ssize_t show_victims(const struct kws_subject *of, char *buf)
 		cpumask_clear(group);
 	}
 	free_cpumask_var(group);
-	return whole_lines(buf, length);
+	return kws_whole_lines(buf, length);
 }
 
 static ssize_t show_stolen_from(const struct kws_subject *of, char *buf)
@@ -142,7 +134,7 @@ static ssize_t show_stolen_from(const struct kws_subject *of, char *buf)
 		if (count)
 			length += sysfs_emit_at(buf, length, "%d %lu\n", cpu, count);
 	}
-	return whole_lines(buf, length);
+	return kws_whole_lines(buf, length);
 }
 
 #define COUNTER(name, field) \

@@ -19,7 +19,7 @@ MODULE_PARM_DESC(watchdog_seconds, "Report a job that waits or runs for this lon
 
 static DEFINE_RATELIMIT_STATE(reports, 10 * HZ, 10);
 
-static void report(const struct kws_pool *pool, const struct kws_queue *queue, kws_fn fn,
+static void report(const struct kws_pool *pool, const struct kws_queue *queue, const void *fn,
 		   const char *verb, unsigned int seconds)
 {
 	pr_warn("job %ps of queue \"%*pE\" on pool %s has %s for %u s\n", fn,
@@ -29,7 +29,7 @@ static void report(const struct kws_pool *pool, const struct kws_queue *queue, k
 /* The job that has waited longest at a station. */
 struct oldest {
 	const struct kws_queue *queue;
-	kws_fn fn;
+	const void *fn;
 	u32 waited;	/* in jiffies */
 };
 
@@ -40,7 +40,7 @@ static void find_oldest(struct kws_inbox *inbox, void *arg)
 	struct oldest *oldest = arg;
 
 	if (!oldest->queue || waited > oldest->waited)
-		*oldest = (struct oldest) { job->pending_queue, job->task.fn, waited };
+		*oldest = (struct oldest) { job->pending_queue, job->fn, waited };
 }
 
 /* Return: whether a job waits in @rota. */
@@ -84,7 +84,7 @@ static void show_stack_of(struct kws_worker *worker, struct task_struct *task)
 /* Return: whether @worker is in a job, or is a guest who is about to be. */
 static bool check_worker(struct kws_worker *worker, unsigned int most)
 {
-	/* Pairs with the release in kws_show_job(). */
+	/* Pairs with the release in kws_show_run(). */
 	const struct kws_account *account = smp_load_acquire(&worker->account);
 	const struct kws_queue *queue = account ? kws_queue_of(account) : NULL;
 	unsigned long tasks = READ_ONCE(worker->ctx.tasks);
@@ -111,25 +111,17 @@ static enum hrtimer_restart look(struct hrtimer *timer)
 {
 	struct kws_pool *pool = container_of(timer, struct kws_pool, watchdog);
 	unsigned int most = READ_ONCE(limit) ?: UINT_MAX, i;
+	struct kws_worker *worker;
 	bool active = false;
 
 	/* Pairs with the tick and the CAS in guest_enter(), which may have seen us armed. */
 	smp_store_mb(pool->watchdog_armed, 0);
 	/* Queues and threads are freed a grace period after their last job. */
 	rcu_read_lock();
-	for (i = 0; i < kws_nr_stations(pool); i++) {
-		struct kws_station *station = pool->stations[i];
-
-		active |= check_rota(pool, &station->rota, most);
-		active |= check_worker(station->primary, most);
-		active |= check_worker(station->guest, most);
-	}
-	/* Only a station's first two workers can be freed before the pool, if making it fails. */
-	for (i = 2 * pool->capacity; i < READ_ONCE(pool->nr_workers); i++) {
-		struct kws_worker *extra = xa_load(&pool->workers, i);
-
-		active |= extra && check_worker(extra, most);
-	}
+	for (i = 0; i < kws_nr_stations(pool); i++)
+		active |= check_rota(pool, &pool->stations[i]->rota, most);
+	for (i = 0; (worker = kws_pool_next_worker(pool, &i));)
+		active |= check_worker(worker, most);
 	rcu_read_unlock();
 	if (active)
 		kws_watchdog_arm(pool);

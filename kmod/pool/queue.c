@@ -22,15 +22,16 @@ static struct kws_queue *alloc_queue(const char *name, const struct kws_queue_at
 	atomic_set(&queue->references, 1);
 	queue->pairs = alloc_percpu(struct kws_epoch_pair);
 	queue->meters = alloc_percpu(struct kws_meter);
-	queue->account.inboxes = alloc_percpu(struct kws_inbox);
-	if (!queue->pairs || !queue->meters || !queue->account.inboxes) {
+	queue->account.shares = alloc_percpu(struct kws_share);
+	queue->account.cpu_ns = alloc_percpu(atomic64_t);
+	if (!queue->pairs || !queue->meters || !queue->account.shares || !queue->account.cpu_ns) {
 		kws_queue_put(queue);
 		return NULL;
 	}
 	for_each_possible_cpu(cpu) {
 		per_cpu_ptr(queue->pairs, cpu)->epochs[0].queue = queue;
 		per_cpu_ptr(queue->pairs, cpu)->epochs[1].queue = queue;
-		kws_inbox_init(per_cpu_ptr(queue->account.inboxes, cpu), &queue->account, cpu);
+		kws_inboxes_init(&queue->account, cpu);
 	}
 	strscpy(queue->name, name, sizeof(queue->name));
 	string_escape_str(name, queue->label, sizeof(queue->label) - 1,
@@ -127,15 +128,16 @@ EXPORT_SYMBOL_GPL(kws_queue_create);
  */
 void kws_queue_destroy(struct kws_queue *queue)
 {
+	struct kws_drain drain = {};
 	struct kws_pool *pool;
 	unsigned int i;
 
 	if (IS_ERR_OR_NULL(queue))
 		return;
 	pool = queue->pool;
-	kws_delay_drain(queue);
-	while (kws_flush(queue))
-		cond_resched();
+	kws_delay_drain(queue, &drain);
+	kws_queue_drain(queue);
+	kws_delay_resume(queue, &drain);
 	kws_observer->remove_queue(queue);
 	if (queue->flags & KWS_QUEUE_FREEZABLE)
 		kws_freezer_remove(queue);
@@ -144,7 +146,8 @@ void kws_queue_destroy(struct kws_queue *queue)
 	lockdep_unregister_key(&queue->key);
 #endif
 	for (i = 0; i < kws_nr_stations(pool); i++)
-		kws_rota_forget(&pool->stations[i]->rota, kws_inbox_at(queue, pool->stations[i]));
+		kws_rota_forget(&pool->stations[i]->rota, &queue->account);
+	kws_usage_forget(pool, &queue->account);
 	kws_queue_put(queue);
 	atomic_dec(&pool->nr_queues);
 }

@@ -22,11 +22,14 @@ struct kws_worker *kws_worker_alloc(struct kws_station *station, unsigned int id
 	worker->id = id;
 	worker->ctx.slot = id < 2 * pool->capacity ? id : __KWS_NO_SLOT;
 	worker->crew = &worker->own_crew;
+	worker->bound = -1;
 	prandom_seed_state(&worker->random, get_random_u64());
 	rcuwait_init(&worker->wait);
 	raw_spin_lock_init(&worker->lock);
 	worker->stolen_from = kcalloc_node(pool->capacity, sizeof(long), GFP_KERNEL, node);
-	if (!worker->stolen_from || !zalloc_cpumask_var_node(&worker->scratch, GFP_KERNEL, node) ||
+	worker->upcall = kws_upcall_get(node);
+	if (!worker->stolen_from || !worker->upcall ||
+	    !zalloc_cpumask_var_node(&worker->scratch, GFP_KERNEL, node) ||
 	    xa_insert(&pool->workers, id, worker, GFP_KERNEL)) {
 		kws_worker_free(worker);
 		return NULL;
@@ -42,6 +45,7 @@ void kws_worker_free(struct kws_worker *worker)
 		return;
 	xa_erase(&worker->pool->workers, worker->id);
 	free_cpumask_var(worker->scratch);
+	kws_upcall_put(worker->upcall);
 	kfree(worker->stolen_from);
 	kvfree(worker);
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Poll a device every few milliseconds, and cancel the time-out when it is ready. */
+/* Poll a device every few milliseconds, and withdraw the time-out when it is ready. */
 #include <linux/completion.h>
 #include <linux/module.h>
 #include <kws.h>
@@ -36,8 +36,8 @@ static int __init sample_init(void)
 	kws_submit_delayed(NULL, &poll_job, ms_to_ktime(INTERVAL_MS));
 	wait_for_completion(&ended);
 
-	in_time = kws_cancel_sync(&timeout_job);
-	kws_cancel_sync(&poll_job);
+	in_time = kws_withdraw_sync(&timeout_job);
+	kws_withdraw_sync(&poll_job);
 	if (!in_time)
 		return -ETIMEDOUT;
 	return ktime_ms_delta(ktime_get(), start) >= POLLS * INTERVAL_MS ? 0 : -EBADMSG;
@@ -49,5 +49,5 @@ static void __exit sample_exit(void)
 }
 module_exit(sample_exit);
 
-MODULE_DESCRIPTION("kws sample: a delayed job, and a time-out that is cancelled");
+MODULE_DESCRIPTION("kws sample: a delayed job, and a time-out that is withdrawn");
 MODULE_LICENSE("GPL");

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Submit requests and forget them. Each one's callback takes its answer and frees it. */
+/* Submit requests and forget them. Each one's handler frees it. */
 #include <linux/module.h>
 #include <linux/slab.h>
 #include <kws.h>
@@ -8,48 +8,36 @@
 
 struct request {
 	struct kws_job job;
-	unsigned int n, odd;
+	unsigned int n;
 };
 
 static atomic_t sum;
 
-static int serve(struct kws_ctx *ctx, struct kws_task *task)
-{
-	struct request *request = container_of(task, struct request, job.task);
-
-	request->odd = 2 * request->n + 1;
-	return 0;
-}
-
-static void reply(struct kws_job *job, int error)
+/* A body that returns nothing is a handler, and may free its job. */
+static void serve(struct kws_ctx *ctx, struct kws_job *job)
 {
 	struct request *request = container_of(job, struct request, job);
 
-	if (!error)
-		atomic_add(request->odd, &sum);
+	atomic_add(2 * request->n + 1, &sum);
 	kfree(request);
 }
 
 static int __init sample_init(void)
 {
-	struct kws_queue *queue = kws_queue_create("sample_submit", NULL);
-	struct kws_job_attr attr = { .done = reply };
 	struct request *request;
 	int n;
 
-	if (IS_ERR(queue))
-		return PTR_ERR(queue);
 	for (n = 0; n < REQUESTS; n++) {
 		request = kmalloc(sizeof(*request), GFP_KERNEL);
 		if (!request)
 			break;
 		request->n = n;
-		kws_job_init(&request->job, serve, &attr);
+		kws_job_init(&request->job, serve, NULL);
 		/* A new job on a queue without a bound is never refused. */
-		kws_submit(queue, &request->job);
+		kws_submit(NULL, &request->job);
 	}
-	/* After this no callback is running, so the module may go. */
-	kws_queue_destroy(queue);
+	/* After this none of our handlers is running, so the module may go. */
+	kws_module_drain();
 	if (n < REQUESTS)
 		return -ENOMEM;
 	return atomic_read(&sum) == REQUESTS * REQUESTS ? 0 : -EBADMSG;
@@ -61,5 +49,5 @@ static void __exit sample_exit(void)
 }
 module_exit(sample_exit);
 
-MODULE_DESCRIPTION("kws sample: jobs that free themselves in a callback");
+MODULE_DESCRIPTION("kws sample: jobs that free themselves");
 MODULE_LICENSE("GPL");

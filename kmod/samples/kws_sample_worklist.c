@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Find the squares that a bishop can reach. Visiting one twice does no harm. */
+/* Find the squares that a bishop can reach. */
 #include <linux/module.h>
 #include <kws.h>
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* On kernels that check for sleeping in atomic context, check forks and joins too. */
+/* On kernels that check for sleeping in atomic context, check every fork and join exactly. */
 #include <linux/export.h>
 
 #include <kws/task.h>
@@ -22,8 +22,6 @@ EXPORT_SYMBOL_GPL(__kws_debug_join);
 void __kws_debug_returned(struct kws_ctx *ctx, unsigned int unjoined, kws_fn fn)
 {
 	WARN_ONCE(ctx->unjoined != unjoined, "kws: %ps returned without joining\n", fn);
-	/* The tasks' memory is probably gone: keep what we can from the thieves. */
-	for (; ctx->unjoined > unjoined; ctx->unjoined--)
-		kws_deque_pop(&ctx->forks);
+	ctx->unjoined = unjoined;
 }
 EXPORT_SYMBOL_GPL(__kws_debug_returned);

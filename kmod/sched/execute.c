@@ -15,30 +15,32 @@
 
 /* What a worker has to put back when it leaves a job. */
 struct visit {
-	struct kws_job *job;
+	struct kws_run *run;
 	long credit;
+	struct kws_forks_mark forks;
 	unsigned int noio, nofs;
 	unsigned int slot;
 	bool borrows_slot;
 	u8 scope;
 };
 
-static __always_inline void enter(struct kws_worker *worker, struct kws_job *job,
+static __always_inline void enter(struct kws_worker *worker, struct kws_run *run,
 				  struct visit *visit)
 {
-	visit->job = worker->ctx.job;
+	visit->run = worker->ctx.run;
 	visit->credit = worker->ctx.credit;
-	visit->scope = job->scope;
+	visit->forks = (struct kws_forks_mark) { worker->ctx.forks.bottom, kws_unjoined(worker) };
+	visit->scope = run->scope;
 	visit->slot = worker->ctx.slot;
 	/* An extra's slot is one queue's: see slot.c. */
 	visit->borrows_slot = unlikely(kws_is_extra(worker)) &&
 			      (visit->slot == __KWS_NO_SLOT ||
-			       visit->job->epoch->queue != job->epoch->queue);
+			       visit->run->epoch->queue != run->epoch->queue);
 	if (visit->borrows_slot)
 		worker->ctx.slot = __KWS_NO_SLOT;
-	visit->noio = job->scope & KWS_SCOPE_NOIO ? memalloc_noio_save() : 0;
-	visit->nofs = job->scope & KWS_SCOPE_NOFS ? memalloc_nofs_save() : 0;
-	worker->ctx.job = job;
+	visit->noio = run->scope & KWS_SCOPE_NOIO ? memalloc_noio_save() : 0;
+	visit->nofs = run->scope & KWS_SCOPE_NOFS ? memalloc_nofs_save() : 0;
+	worker->ctx.run = run;
 	worker->ctx.credit = 0;
 }
 
@@ -55,7 +57,7 @@ static __always_inline void leave(struct kws_worker *worker, const struct visit 
 		memalloc_nofs_restore(visit->nofs);
 	if (visit->scope & KWS_SCOPE_NOIO)
 		memalloc_noio_restore(visit->noio);
-	worker->ctx.job = visit->job;
+	worker->ctx.run = visit->run;
 	worker->ctx.credit = visit->credit;
 	worker->ctx.slot = visit->slot;
 }
@@ -64,17 +66,20 @@ static __always_inline void leave(struct kws_worker *worker, const struct visit 
  * Return the worker's credit. Return: whether the job is over and the caller
  * must finish it. Otherwise the job may be gone.
  */
-static __always_inline bool settle(struct kws_worker *worker, struct kws_job *job)
+static __always_inline bool settle(struct kws_worker *worker, struct kws_run *run)
 {
-	struct kws_ctx *caller = job->caller;
+	struct kws_ctx *caller = run->caller;
 
 	if (!worker->ctx.credit)
 		return false;
 	/* Both pair with the other workers' subtractions: we see all that their tasks did. */
-	if (!caller && atomic_long_read_acquire(&job->live) == worker->ctx.credit)
-		return true;
+	if ((!caller || caller == &worker->ctx) &&
+	    atomic_long_read_acquire(&run->live) == worker->ctx.credit) {
+		atomic_long_set(&run->live, 0);
+		return !caller;
+	}
 	kws_racy();
-	if (!atomic_long_sub_and_test(worker->ctx.credit, &job->live))
+	if (!atomic_long_sub_and_test(worker->ctx.credit, &run->live))
 		return false;
 	kws_racy();
 	if (caller && caller != &worker->ctx)
@@ -83,64 +88,84 @@ static __always_inline bool settle(struct kws_worker *worker, struct kws_job *jo
 }
 
 /*
- * Tell the pool what we run, and lockdep that those who wait for @job or its
+ * Tell the pool what we run, and lockdep that those who wait for @run or its
  * queue wait for us. Only while we hold the job, for both may be gone afterwards.
  * Nested work needs none of this: it is part of what the thread is known to do.
  */
-static __always_inline void announce(struct kws_worker *worker, struct kws_job *job, bool from_loop)
+static __always_inline void announce(struct kws_worker *worker, struct kws_run *run, bool from_loop)
 {
 	if (from_loop) {
-		kws_show_job(worker, job);
-		lock_map_acquire(&job->epoch->queue->lockdep_map);
-		lock_map_acquire(&job->lockdep_map);
+		kws_show_run(worker, run);
+		lock_map_acquire(&run->epoch->queue->lockdep_map);
+		lock_map_acquire(&run->lockdep_map);
 	}
 }
 
-static __always_inline void retract(struct kws_worker *worker, struct kws_job *job, bool from_loop)
+static __always_inline void retract(struct kws_worker *worker, struct kws_run *run, bool from_loop)
 {
 	if (from_loop) {
-		lock_map_release(&job->lockdep_map);
-		lock_map_release(&job->epoch->queue->lockdep_map);
-		kws_hide_job(worker);
+		lock_map_release(&run->lockdep_map);
+		lock_map_release(&run->epoch->queue->lockdep_map);
+		kws_hide_run(worker);
 	}
 }
 
-/* The owner takes its newest spawn, provided that it is @job's. */
+/* The owner takes its newest spawn, provided that it is @run's. */
 static __always_inline struct kws_task *pop_spawn(struct kws_worker *worker,
-						  const struct kws_job *job)
+						  const struct kws_run *run)
 {
 	struct kws_deque_slot *slot = kws_deque_newest(&worker->ctx.spawns);
 
 	if (kws_deque_size(&worker->ctx.spawns) > 0) {
-		if (slot->tag != job)
+		if (slot->tag != run)
 			return NULL;
 		if (kws_deque_pop(&worker->ctx.spawns))
 			return slot->item;
 	}
-	return READ_ONCE(worker->overflow.first) ? kws_overflow_take(worker, job) : NULL;
+	return READ_ONCE(worker->overflow.first) ? kws_overflow_take(worker, run) : NULL;
+}
+
+/* A body that the worker took has returned. */
+static __always_inline void check_joins(struct kws_worker *worker, const struct visit *visit,
+					const void *fn)
+{
+	struct kws_forks_mark mark = visit->forks;
+
+	if (unlikely(kws_unjoined(worker) != mark.unjoined || READ_ONCE(worker->ctx.run->botched)))
+		kws_joins_settle(worker, mark, fn);
+}
+
+static __always_inline int handler_body(struct kws_ctx *ctx, struct kws_task *task)
+{
+	((kws_handler_fn)ctx->run->fn)(ctx, ctx->run->job);
+	return 0;
 }
 
 /* Run a root or a spawn, and then the job's spawns that the worker holds. */
-static __always_inline void run_tasks(struct kws_worker *worker, const struct kws_work *work)
+static __always_inline void run_tasks(struct kws_worker *worker, const struct kws_work *work,
+				      const struct visit *visit)
 {
 	struct kws_ctx *ctx = &worker->ctx;
 	struct kws_task *task = work->task;
-	struct kws_job *job = work->job;
+	struct kws_run *run = work->run;
+	kws_fn fn = task->fn;
 	int err;
 
-	err = work->kind == KWS_WORK_ROOT ? __kws_run_checked(ctx, task, task->fn) :
-					    __kws_invoke(ctx, task, task->fn);
+	/* Even if the run has failed already: a body that is not called cannot clean up. */
+	err = fn ? __kws_invoke(ctx, task, fn) : __kws_invoke(ctx, task, handler_body);
 	for (;;) {
+		check_joins(worker, visit, fn ?: run->fn);
 		if (unlikely(err))
-			kws_job_fail(job, err);
+			kws_run_fail(run, err);
 		kws_count(&ctx->tasks);
 		ctx->credit++;
-		task = pop_spawn(worker, job);
+		task = pop_spawn(worker, run);
 		if (!task)
 			return;
 		if (should_resched(0))
 			cond_resched();
-		err = __kws_invoke(ctx, task, task->fn);
+		fn = task->fn;
+		err = __kws_invoke(ctx, task, fn);
 	}
 }
 
@@ -163,29 +188,70 @@ static void leave_crew(struct kws_worker *worker)
 static __always_inline struct kws_task *run_fork(struct kws_worker *worker,
 						 const struct kws_work *work, bool from_loop)
 {
-	bool same_job = worker->ctx.job == work->job;
+	bool same_run = worker->ctx.run == work->run;
+	kws_fn fn = work->task->fn;
 	struct visit visit;
 	int result;
 
-	enter(worker, work->job, &visit);
+	enter(worker, work->run, &visit);
 	kws_count(&worker->ctx.tasks);
 	if (from_loop)
 		join_crew(worker, work->forker);
-	announce(worker, work->job, from_loop);
-	trace_kws_start(worker, work->job, work->task, KWS_WORK_FORK);
-	result = __kws_run_checked(&worker->ctx, work->task, work->task->fn);
-	trace_kws_end(worker, work->job);
-	retract(worker, work->job, from_loop);
+	announce(worker, work->run, from_loop);
+	trace_kws_start(worker, work->run, work->task, KWS_WORK_FORK);
+	result = __kws_run_checked(&worker->ctx, work->task, fn);
+	check_joins(worker, &visit, fn);
+	trace_kws_end(worker, work->run);
+	retract(worker, work->run, from_loop);
 	return_slot(worker, &visit);
 	if (from_loop)
 		leave_crew(worker);
 	/* The forker still holds the job, so this cannot end it. */
-	settle(worker, work->job);
+	settle(worker, work->run);
 	leave(worker, &visit);
 	kws_fork_complete(work->forker, work->task, result);
+	kws_loan_end(worker);
 	kws_racy();
 	/* The job may be gone now, unless we hold a spawn of it. */
-	return same_job ? NULL : pop_spawn(worker, work->job);
+	return same_run ? NULL : pop_spawn(worker, work->run);
+}
+
+/*
+ * The worker that started a run stays until its last spawn has ended, if it is the run's caller:
+ * a handler's run lies in that worker, and a bound job's callback needs its CPU.
+ */
+static __always_inline void outstay_spawns(struct kws_worker *worker, struct kws_run *run)
+{
+	/* As in is_over(). */
+	if (likely(!atomic_long_read_acquire(&run->live)))
+		return;
+	worker->ctx.run = NULL;
+	kws_show_run(worker, run);
+	kws_await_spawns(worker, run);
+	kws_hide_run(worker);
+}
+
+/* @run is over. Return: the epoch that is still to be left. */
+static __always_inline struct kws_epoch *finish(struct kws_worker *worker, struct kws_run *run)
+{
+	struct kws_epoch *epoch = run->epoch;
+	u8 scope = run->scope, tenant = run->tenant;
+
+	/* The callback may free the job, and is no body to nest a run in. */
+	worker->ctx.run = NULL;
+	if (kws_is_handlers(run) || run->job->done) {
+		kws_show_run(worker, run);
+		kws_job_finish_upcall(run, worker->upcall);
+		kws_hide_run(worker);
+	} else {
+		kws_job_finish(run->job);
+	}
+	kws_racy();
+	if (unlikely(scope & KWS_SCOPE_GATED))
+		kws_gate_leave(epoch->queue);
+	if (tenant)
+		kws_tenant_leave(tenant);
+	return epoch;
 }
 
 /* Return: the epoch that the caller must leave, if it has finished the job. */
@@ -194,6 +260,7 @@ static __always_inline struct kws_epoch *execute(struct kws_worker *worker, stru
 {
 	struct kws_epoch *epoch = NULL;
 	struct visit visit;
+	bool stays, over;
 
 	if (work.kind == KWS_WORK_FORK) {
 		work.task = run_fork(worker, &work, from_loop);
@@ -201,25 +268,19 @@ static __always_inline struct kws_epoch *execute(struct kws_worker *worker, stru
 			return NULL;
 		work.kind = KWS_WORK_SPAWN;
 	}
-	enter(worker, work.job, &visit);
-	announce(worker, work.job, from_loop);
-	trace_kws_start(worker, work.job, work.task, work.kind);
-	run_tasks(worker, &work);
-	trace_kws_end(worker, work.job);
-	retract(worker, work.job, from_loop);
+	stays = from_loop && work.run->caller == &worker->ctx;
+	enter(worker, work.run, &visit);
+	announce(worker, work.run, from_loop);
+	trace_kws_start(worker, work.run, work.task, work.kind);
+	run_tasks(worker, &work, &visit);
+	trace_kws_end(worker, work.run);
+	retract(worker, work.run, from_loop);
 	return_slot(worker, &visit);
-	if (settle(worker, work.job)) {
-		epoch = work.job->epoch;
-		/* The callback may free the job, and is no body to nest a run in. */
-		worker->ctx.job = NULL;
-		if (work.job->done)
-			kws_show_job(worker, work.job);
-		kws_job_finish(work.job);
-		kws_hide_job(worker);
-		kws_racy();
-		if (unlikely(visit.scope & KWS_SCOPE_GATED))
-			kws_gate_leave(epoch->queue);
-	}
+	over = settle(worker, work.run);
+	if (stays)
+		outstay_spawns(worker, work.run);
+	if (over || stays)
+		epoch = finish(worker, work.run);
 	leave(worker, &visit);
 	return epoch;
 }
@@ -229,6 +290,17 @@ static __always_inline bool may_go_on(const struct kws_worker *worker)
 {
 	return kws_is_server(worker) && !READ_ONCE(worker->station->nudged) && !need_resched() &&
 	       !kws_must_repin(worker);
+}
+
+static __always_inline void prepare_root(struct kws_worker *worker, struct kws_run *run)
+{
+	struct kws_queue *queue = run->epoch->queue;
+
+	kws_queue_free_room(queue, run->scope);
+	if (unlikely(run->scope & KWS_SCOPE_BOUND)) {
+		run->caller = &worker->ctx;
+		kws_bind(worker, kws_bound_cpu(run->job->near ?: queue->near));
+	}
 }
 
 /*
@@ -242,23 +314,25 @@ void kws_execute(struct kws_worker *worker, const struct kws_work *first)
 	int runs = 0;
 
 	if (unlikely(worker->role == KWS_SPARE) && work.kind != KWS_WORK_ROOT)
-		kws_budget_charge(worker, kws_outermost(work.job)->epoch->queue);
+		kws_budget_charge(worker, kws_outermost(work.run)->epoch->queue);
 	WRITE_ONCE(worker->busy, true);
 	for (;;) {
 		if (work.kind == KWS_WORK_ROOT)
-			kws_queue_free_room(work.job->epoch->queue);
+			prepare_root(worker, work.run);
 		if (unlikely(worker->charged))
 			kws_budget_report(worker->charged);
 		kws_count(&worker->starts);
 		epoch = execute(worker, work, true);
 		kws_set_offering(worker, false);
+		if (unlikely(worker->bound >= 0))
+			kws_bind(worker, -1);
 		if (!epoch)
 			break;
 		owed = epoch;
 		runs++;
 		if (!may_go_on(worker) || !kws_take_job(worker, worker->station, &work))
 			break;
-		if (work.job->epoch != owed) {
+		if (work.run->epoch != owed) {
 			kws_epoch_leave(owed, runs);
 			runs = 0;
 		}
@@ -281,8 +355,8 @@ noinline void kws_execute_nested(struct kws_worker *worker, const struct kws_wor
 
 int __kws_overflow(struct kws_ctx *ctx)
 {
-	kws_job_fail(ctx->job, -EOVERFLOW);
-	return READ_ONCE(ctx->job->error);
+	kws_run_fail(ctx->run, -EOVERFLOW);
+	return READ_ONCE(ctx->run->error);
 }
 EXPORT_SYMBOL_GPL(__kws_overflow);
 
@@ -294,17 +368,17 @@ int __kws_check(struct kws_ctx *ctx)
 }
 EXPORT_SYMBOL_GPL(__kws_check);
 
-int __kws_outer_error(struct kws_job *job)
+int __kws_outer_error(struct kws_run *run)
 {
-	const struct kws_job *outer;
+	const struct kws_run *in;
 
-	for (outer = job->outer; outer; outer = outer->outer) {
-		if (READ_ONCE(outer->error)) {
-			kws_job_fail(job, -ECANCELED);
+	for (in = run; in->outer && !(in->scope & KWS_SCOPE_NOCANCEL); in = in->outer) {
+		if (READ_ONCE(in->outer->error)) {
+			kws_run_fail(run, -ECANCELED);
 			break;
 		}
 	}
-	return READ_ONCE(job->error);
+	return READ_ONCE(run->error);
 }
 EXPORT_SYMBOL_GPL(__kws_outer_error);
 
@@ -320,6 +394,6 @@ EXPORT_SYMBOL_GPL(__kws_outer_error);
  */
 void kws_fail(struct kws_ctx *ctx, int error)
 {
-	kws_job_fail(ctx->job, error);
+	kws_run_fail(ctx->run, error);
 }
 EXPORT_SYMBOL_GPL(kws_fail);

@@ -33,13 +33,15 @@
 
 #define LEAD_ID_MASK	0xffffULL
 #define MAX_HOPS	4
+/* A thief marks its task within a few instructions, unless its whole CPU is held up. */
+#define MARK_POLLS	1000000
 #define JOIN_SPIN_NS	(50 * NSEC_PER_USEC)
 
 /* What a waiting body waits for: a stolen child, or else the end of a job's spawns. */
 struct wait {
 	struct kws_task *child;
 	struct kws_worker *thief;
-	struct kws_job *job;
+	struct kws_run *run;
 };
 
 static s64 next_lead(s64 lead, unsigned int id_plus_one)
@@ -83,7 +85,7 @@ static bool is_over(const struct wait *wait)
 		/* DONE: pairs with the release in kws_fork_complete(). */
 		return smp_load_acquire(&wait->child->state) == __KWS_DONE;
 	/* Pairs with the subtractions in settle(). */
-	return !atomic_long_read_acquire(&wait->job->live);
+	return !atomic_long_read_acquire(&wait->run->live);
 }
 
 static void poke_watchers(struct kws_worker *worker)
@@ -106,8 +108,10 @@ void __kws_forked(struct kws_ctx *ctx, struct kws_task *task, long older)
 	struct kws_worker *worker = kws_worker_of(ctx);
 
 	if (older > 0) {
-		/* If thieves have emptied it meanwhile, the task is theirs. */
-		if (kws_deque_pop(&ctx->forks))
+		kws_deque_pop_begin(&ctx->forks);
+		/* If thieves have emptied it meanwhile, the task is theirs. A join is due. */
+		worker->fork_base--;
+		if (kws_fork_pop_end(worker))
 			task->state = __KWS_UNQUEUED;
 		else
 			smp_mb(); /* REUSE: pairs with those thieves' CASes. */
@@ -182,7 +186,7 @@ static __always_inline long slack_to_help(const struct kws_worker *worker, const
 {
 	if (!wait->child)
 		return max(worker->slack - KWS_NEST_COST, 0L);
-	if (wait->job->help)
+	if (wait->run->help)
 		return kws_stack_slack(worker->ctx.stack_limit);
 	return worker->slack - KWS_NEST_COST;
 }
@@ -193,10 +197,10 @@ static bool find_help(struct kws_worker *worker, const struct wait *wait, struct
 
 	if (wait->child)
 		return leapfrog(worker, wait, work) ||
-		       (wait->job->help && kws_steal(worker, KWS_STEAL_FORKS, wait->job, work));
+		       (wait->run->help && kws_steal(worker, KWS_STEAL_FORKS, wait->run, work));
 	if (kws_deque_size(&worker->ctx.forks) <= 0 && worker->slack >= KWS_NEST_COST)
 		kinds |= KWS_STEAL_FORKS;
-	return kws_steal(worker, kinds, wait->job, work);
+	return kws_steal(worker, kinds, wait->run, work);
 }
 
 static bool has_news(const struct kws_worker *worker, const struct wait *wait)
@@ -284,15 +288,23 @@ static __always_inline void help_until(struct kws_worker *worker, const struct w
 	}
 }
 
-static __always_inline void await_thief(struct kws_ctx *ctx, struct kws_task *task)
+/* Return: false if no thief has @task, although it is not in the deque. */
+static __always_inline bool await_thief(struct kws_ctx *ctx, struct kws_task *task)
 {
-	struct wait wait = { .child = task, .job = ctx->job };
+	struct wait wait = { .child = task, .run = ctx->run };
 	struct kws_worker *worker = kws_worker_of(ctx);
+	unsigned int polls = 0;
 	unsigned long state;
 
 	/* STOLEN and DONE: pairs with kws_fork_stolen() and kws_fork_complete(). */
-	while ((state = smp_load_acquire(&task->state)) == __KWS_QUEUED)
+	while ((state = smp_load_acquire(&task->state)) == __KWS_QUEUED) {
+		if (++polls > MARK_POLLS)
+			return false;
+		/* The thief has preemption off, so after this it has marked the task. */
+		if (polls == MARK_POLLS)
+			synchronize_rcu();
 		cpu_relax();
+	}
 	if (state != __KWS_DONE) {
 		wait.thief = (struct kws_worker *)state;
 		help_until(worker, &wait);
@@ -300,6 +312,14 @@ static __always_inline void await_thief(struct kws_ctx *ctx, struct kws_task *ta
 		if (atomic64_read(&worker->lead) & LEAD_ID_MASK)
 			clear_lead(worker);
 	}
+	return true;
+}
+
+/* A pop has begun. Return: whether it is about to take another task than @task. */
+static bool is_misordered(const struct kws_deque *forks, const struct kws_task *task)
+{
+	return kws_deque_size(forks) >= 0 &&
+	       forks->slots[forks->bottom & KWS_DEQUE_MASK].item != task;
 }
 
 /*
@@ -308,13 +328,24 @@ static __always_inline void await_thief(struct kws_ctx *ctx, struct kws_task *ta
  */
 bool __kws_join(struct kws_ctx *ctx, struct kws_task *task)
 {
-	if (READ_ONCE(task->state) == __KWS_UNQUEUED) {
+	struct kws_worker *worker = kws_worker_of(ctx);
+	bool unqueued = READ_ONCE(task->state) == __KWS_UNQUEUED;
+	bool astray = READ_ONCE(ctx->run->botched) ||
+		      (!unqueued && is_misordered(&ctx->forks, task));
+
+	if (unlikely(unqueued || astray)) {
 		/* That was another task's element. If it was the last, the deque looked empty. */
 		kws_deque_pop_undo(&ctx->forks);
+		worker->fork_base++;
 		if (kws_deque_size(&ctx->forks) == 1)
 			__kws_forked(ctx, task, 0);
-	} else if (!kws_deque_pop_end(&ctx->forks)) {
-		await_thief(ctx, task);
+	} else if (!kws_fork_pop_end(worker)) {
+		if (await_thief(ctx, task))
+			return false;
+		astray = true;
+	}
+	if (unlikely(astray)) {
+		kws_join_astray(worker, task, (void *)_RET_IP_);
 		return false;
 	}
 	task->result = __kws_trouble(ctx) ? __kws_check(ctx) : 0;
@@ -322,10 +353,10 @@ bool __kws_join(struct kws_ctx *ctx, struct kws_task *task)
 }
 EXPORT_SYMBOL_GPL(__kws_join);
 
-/* @worker has called kws_run(), and @job's root has returned. Help with it until it is over. */
-void kws_await_spawns(struct kws_worker *worker, struct kws_job *job)
+/* @worker is @run's caller, and the root has returned. Help with it until it is over. */
+void kws_await_spawns(struct kws_worker *worker, struct kws_run *run)
 {
-	struct wait wait = { .job = job };
+	struct wait wait = { .run = run };
 
 	help_until(worker, &wait);
 }

@@ -15,46 +15,81 @@
 /* Something that a worker has taken, and must now run. */
 struct kws_work {
 	enum kws_work_kind kind;
-	struct kws_job *job;
+	struct kws_run *run;
 	struct kws_task *task;
-	struct kws_worker *forker;	/* of a fork */
+	/* Only for a fork. These are constant while it is in its thief's list of loans. */
+	struct kws_worker *forker;
+	unsigned long index;		/* in the forker's deque */
+	const struct kws_work *older;	/* the loan before it */
 };
 
-/* Return: whether there is a @job, whose root is now described by @work. */
-static inline bool kws_root_work(struct kws_job *job, struct kws_work *work)
+/* Return: whether there is a @run, whose root is now described by @work. */
+static inline bool kws_root_work(struct kws_run *run, struct kws_work *work)
 {
-	if (job)
-		*work = (struct kws_work) { KWS_WORK_ROOT, job, &job->task };
-	return job;
+	if (run)
+		*work = (struct kws_work) { KWS_WORK_ROOT, run, &run->job->task };
+	return run;
 }
 
 static __always_inline bool kws_take_job(struct kws_worker *worker, struct kws_station *from,
 					 struct kws_work *work)
 {
-	return kws_rota_busy(&from->rota) && kws_root_work(kws_job_take(worker, from), work);
+	return (from == worker->station ? kws_rota_busy(&from->rota) : kws_station_shares(from)) &&
+	       kws_root_work(kws_job_take(worker, from), work);
 }
 
-/* Return: the job that @job is nested in, however deeply; or else @job. The caller holds it. */
-static __always_inline struct kws_job *kws_outermost(struct kws_job *job)
+/* Return: the run that @run is nested in, however deeply; or else @run. The caller holds it. */
+static __always_inline struct kws_run *kws_outermost(struct kws_run *run)
 {
-	while (unlikely(job->outer))
-		job = job->outer;
-	return job;
+	while (unlikely(run->outer))
+		run = run->outer;
+	return run;
 }
 
-/* Show other threads what @worker works on. It calls kws_hide_job() while it still holds @job. */
-static __always_inline void kws_show_job(struct kws_worker *worker, struct kws_job *job)
+/* Show other threads what @worker works on. It calls kws_hide_run() while it still holds @run. */
+static __always_inline void kws_show_run(struct kws_worker *worker, struct kws_run *run)
 {
-	job = kws_outermost(job);
-	WRITE_ONCE(worker->root, job);
-	WRITE_ONCE(worker->fn, job->task.fn);
-	/* Pairs with the acquire in check_worker(). */
-	smp_store_release(&worker->account, &job->epoch->queue->account);
+	struct kws_account *account;
+
+	run = kws_outermost(run);
+	account = &run->epoch->queue->account;
+	WRITE_ONCE(worker->root, run);
+	WRITE_ONCE(worker->fn, run->fn);
+	/* Pairs with the acquires in the observe layer. */
+	smp_store_release(&worker->account, account);
+	if (unlikely(READ_ONCE(worker->payer) != account))
+		kws_usage_switch(worker, account);
 }
 
-static __always_inline void kws_hide_job(struct kws_worker *worker)
+static __always_inline void kws_hide_run(struct kws_worker *worker)
 {
 	WRITE_ONCE(worker->account, NULL);
+}
+
+/*
+ * Return: how many forks @worker has yet to join. On their fast paths a fork and a join move
+ * bottom by one each; a slow path that does otherwise makes up for it in fork_base.
+ */
+static __always_inline long kws_unjoined(const struct kws_worker *worker)
+{
+	return worker->ctx.forks.bottom - worker->fork_base;
+}
+
+/* How a worker's forks stood when it took some work. */
+struct kws_forks_mark {
+	unsigned long bottom;
+	long unjoined;
+};
+
+/* As kws_deque_pop_end(), for @worker's forks. */
+static __always_inline bool kws_fork_pop_end(struct kws_worker *worker)
+{
+	struct kws_deque *forks = &worker->ctx.forks;
+	unsigned long bottom = forks->bottom;
+	bool won = kws_deque_pop_end(forks);
+
+	worker->fork_base += forks->bottom - bottom;
+	return won;
 }
 
 /* Return: the lowest address at which a body may start on this thread's stack. */
@@ -79,6 +114,16 @@ static inline void kws_crew_add_seats(struct kws_ctx *ctx, int seats)
 /* worker.c */
 int kws_thread_main(void *worker);
 
+/* current.c */
+struct kws_worker *kws_current_worker(void);
+
+/* misuse.c */
+void kws_loan_begin(struct kws_worker *thief, struct kws_work *work);
+void kws_loan_end(struct kws_worker *thief);
+void kws_botch(struct kws_ctx *ctx, const void *fn, const char *did);
+void kws_join_astray(struct kws_worker *worker, struct kws_task *task, const void *joiner);
+void kws_joins_settle(struct kws_worker *worker, struct kws_forks_mark mark, const void *fn);
+
 /* park.c */
 bool kws_park(struct kws_worker *worker);
 
@@ -89,7 +134,7 @@ void kws_execute_nested(struct kws_worker *worker, const struct kws_work *work);
 /* join.c */
 void kws_fork_stolen(struct kws_worker *thief, struct kws_task *task);
 void kws_fork_complete(struct kws_worker *forker, struct kws_task *task, int result);
-void kws_await_spawns(struct kws_worker *worker, struct kws_job *job);
+void kws_await_spawns(struct kws_worker *worker, struct kws_run *run);
 
 /* steal.c */
 #define KWS_STEAL_JOBS		BIT(0)
@@ -97,7 +142,7 @@ void kws_await_spawns(struct kws_worker *worker, struct kws_job *job);
 #define KWS_STEAL_FORKS		BIT(2)
 #define KWS_STEAL_NEARBY	BIT(3)	/* from KWS_NEIGHBOURS victims at most */
 #define KWS_STEAL_ANY		(KWS_STEAL_JOBS | KWS_STEAL_SPAWNS | KWS_STEAL_FORKS)
-bool kws_steal(struct kws_worker *thief, unsigned int kinds, const struct kws_job *job,
+bool kws_steal(struct kws_worker *thief, unsigned int kinds, const struct kws_run *run,
 	       struct kws_work *work);
 bool kws_steal_batch(struct kws_worker *thief, struct kws_work *work);
 bool kws_steal_overdue(struct kws_worker *thief, struct kws_work *work);
@@ -106,8 +151,8 @@ bool kws_steal_fork(struct kws_worker *thief, struct kws_worker *victim,
 bool kws_hunt(struct kws_ctx *ctx, bool (*steal)(unsigned int station, void *arg), void *arg);
 
 /* spawn.c */
-struct kws_task *kws_overflow_take(struct kws_worker *worker, const struct kws_job *job);
-struct kws_task *kws_spawn_steal(struct kws_worker *victim, const struct kws_job *job);
+struct kws_task *kws_overflow_take(struct kws_worker *worker, const struct kws_run *run);
+struct kws_task *kws_spawn_steal(struct kws_worker *victim, const struct kws_run *run);
 
 /* slot.c */
 void kws_slot_release(struct kws_ctx *ctx);

@@ -26,7 +26,7 @@ static unsigned int take_bit(unsigned long *map, unsigned int count, unsigned in
 unsigned int __kws_slot(const struct kws_ctx *ctx)
 {
 	struct kws_worker *worker = kws_worker_of((struct kws_ctx *)ctx);
-	struct kws_queue *queue = ctx->job->epoch->queue;
+	struct kws_queue *queue = ctx->run->epoch->queue;
 	unsigned int first = 2 * worker->pool->capacity, bit;
 	/* The last is kept for the queue's rescuer. */
 	unsigned int count = worker->pool->nr_slots - first - 1;
@@ -47,7 +47,7 @@ EXPORT_SYMBOL_GPL(__kws_slot);
 /* The extra with @ctx has borrowed a slot, and is leaving the job. */
 void kws_slot_release(struct kws_ctx *ctx)
 {
-	struct kws_queue *queue = ctx->job->epoch->queue;
+	struct kws_queue *queue = ctx->run->epoch->queue;
 
 	/* Pairs with take_bit(). */
 	clear_bit_unlock(ctx->slot - 2 * queue->pool->capacity, queue->slots);

@@ -17,24 +17,24 @@ static void prepend(struct kws_chain *chain, const struct kws_chain *newer)
 	WRITE_ONCE(chain->first, newer->first);
 }
 
-static struct kws_task *take_oldest(struct kws_deque *deque, const struct kws_job *job)
+static struct kws_task *take_oldest(struct kws_deque *deque, const struct kws_run *run)
 {
 	struct kws_deque_view view;
 
-	if (kws_deque_peek(deque, &view) && (!job || view.tag == job) &&
+	if (kws_deque_peek(deque, &view) && (!run || view.tag == run) &&
 	    kws_deque_take(deque, &view))
 		return view.item;
 	return NULL;
 }
 
-struct kws_task *kws_overflow_take(struct kws_worker *worker, const struct kws_job *job)
+struct kws_task *kws_overflow_take(struct kws_worker *worker, const struct kws_run *run)
 {
 	struct kws_task *task = NULL;
 
 	if (!READ_ONCE(worker->overflow.first))
 		return NULL;
 	raw_spin_lock(&worker->lock);
-	if (worker->overflow.first && (!job || worker->overflow.first->job == job)) {
+	if (worker->overflow.first && (!run || worker->overflow.first->run == run)) {
 		task = worker->overflow.first;
 		WRITE_ONCE(worker->overflow.first, task->next);
 	}
@@ -75,7 +75,7 @@ void __kws_spawned(struct kws_ctx *ctx, long older)
 }
 EXPORT_SYMBOL_GPL(__kws_spawned);
 
-struct kws_task *kws_spawn_steal(struct kws_worker *victim, const struct kws_job *job)
+struct kws_task *kws_spawn_steal(struct kws_worker *victim, const struct kws_run *run)
 {
-	return take_oldest(&victim->ctx.spawns, job) ?: kws_overflow_take(victim, job);
+	return take_oldest(&victim->ctx.spawns, run) ?: kws_overflow_take(victim, run);
 }

@@ -25,7 +25,7 @@ static bool adopt_jobs(struct kws_worker *thief, struct kws_station *from)
 {
 	unsigned int count = 0;
 
-	if (kws_rota_busy(&from->rota))
+	if (kws_station_shares(from))
 		count = kws_rota_move(from, thief->station, BATCH);
 	if (count)
 		count_steals(thief, from->primary, count);
@@ -50,12 +50,15 @@ bool kws_steal_batch(struct kws_worker *thief, struct kws_work *work)
 		return false;
 	}
 	found = kws_take_job(thief, home, work);
-	if (kws_rota_busy(&home->rota))
+	if (kws_station_shares(home))
 		kws_notify(home, true);
 	return found;
 }
 
-/* Take the fork in @view. The thief's own fork deque must be empty: see join.c. */
+/*
+ * Take the fork in @view. The thief's own fork deque must be empty: see join.c. *@work must then
+ * stay as it is until it has been run.
+ */
 bool kws_steal_fork(struct kws_worker *thief, struct kws_worker *victim,
 		    const struct kws_deque_view *view, struct kws_work *work)
 {
@@ -64,14 +67,16 @@ bool kws_steal_fork(struct kws_worker *thief, struct kws_worker *victim,
 	/* The forker spins between these two steps, so do not be preempted there. */
 	preempt_disable();
 	won = kws_deque_take(&victim->ctx.forks, view);
-	if (won)
+	if (won) {
+		*work = (struct kws_work) { KWS_WORK_FORK, view->tag, view->item, victim };
+		work->index = view->top;
+		kws_loan_begin(thief, work);
 		kws_fork_stolen(thief, view->item);
+	}
 	preempt_enable();
-	if (!won)
-		return false;
-	*work = (struct kws_work) { KWS_WORK_FORK, view->tag, view->item, victim };
-	count_steals(thief, victim, 1);
-	return true;
+	if (won)
+		count_steals(thief, victim, 1);
+	return won;
 }
 
 /* Return: those of @kinds that a server may take from @victim, which has some. */
@@ -89,7 +94,7 @@ static unsigned int allowed_kinds(struct kws_worker *thief, const struct kws_wor
 }
 
 static bool steal_task(struct kws_worker *thief, struct kws_worker *victim, unsigned int kinds,
-		       const struct kws_job *job, struct kws_work *work)
+		       const struct kws_run *run, struct kws_work *work)
 {
 	struct kws_deque_view view;
 	struct kws_task *spawn;
@@ -97,22 +102,22 @@ static bool steal_task(struct kws_worker *thief, struct kws_worker *victim, unsi
 	kinds &= (kws_has_spawns(victim) ? KWS_STEAL_SPAWNS : 0) |
 		 (kws_deque_size(&victim->ctx.forks) > 0 ? KWS_STEAL_FORKS : 0);
 	/* A thief that helps with its own job adds no thread to it. */
-	if (kinds && !job)
+	if (kinds && !run)
 		kinds = allowed_kinds(thief, victim, kinds);
 	/* A spawn first: nobody is going to wait for that one in particular. */
-	spawn = kinds & KWS_STEAL_SPAWNS ? kws_spawn_steal(victim, job) : NULL;
+	spawn = kinds & KWS_STEAL_SPAWNS ? kws_spawn_steal(victim, run) : NULL;
 	if (spawn) {
-		*work = (struct kws_work) { KWS_WORK_SPAWN, spawn->job, spawn };
+		*work = (struct kws_work) { KWS_WORK_SPAWN, spawn->run, spawn };
 		count_steals(thief, victim, 1);
 		return true;
 	}
 	return kinds & KWS_STEAL_FORKS && kws_peek_fork(victim, &view) &&
-	       (!job || view.tag == job) && kws_steal_fork(thief, victim, &view, work);
+	       (!run || view.tag == run) && kws_steal_fork(thief, victim, &view, work);
 }
 
-/* Take work of one of @kinds from @station; if @job is given, only a task of that job. */
+/* Take work of one of @kinds from @station; if @run is given, only a task of that. */
 static bool steal_at(struct kws_worker *thief, struct kws_station *station, unsigned int kinds,
-		     const struct kws_job *job, struct kws_work *work)
+		     const struct kws_run *run, struct kws_work *work)
 {
 	bool away = station != thief->station;
 	struct kws_worker *victim;
@@ -126,7 +131,7 @@ static bool steal_at(struct kws_worker *thief, struct kws_station *station, unsi
 		return true;
 	}
 	while ((victim = kws_next_worker(station, &cursor)))
-		if (victim != thief && steal_task(thief, victim, kinds, job, work))
+		if (victim != thief && steal_task(thief, victim, kinds, run, work))
 			return true;
 	if (away)
 		kws_count(&thief->stats.failed_steals);
@@ -194,7 +199,7 @@ static struct kws_station *next_station(const struct kws_pool *pool, struct kws_
 }
 
 /* Try every station once: the thief's own, then the others as the policy says. */
-bool kws_steal(struct kws_worker *thief, unsigned int kinds, const struct kws_job *job,
+bool kws_steal(struct kws_worker *thief, unsigned int kinds, const struct kws_run *run,
 	       struct kws_work *work)
 {
 	unsigned int left = kinds & KWS_STEAL_NEARBY ? KWS_NEIGHBOURS : UINT_MAX;
@@ -202,7 +207,7 @@ bool kws_steal(struct kws_worker *thief, unsigned int kinds, const struct kws_jo
 	struct kws_tour tour = tour_of(thief);
 
 	do {
-		if (steal_at(thief, station, kinds, job, work))
+		if (steal_at(thief, station, kinds, run, work))
 			return true;
 	} while (left-- && (station = next_station(thief->pool, &tour)));
 	return false;

@@ -155,10 +155,12 @@ int kws_thread_main(void *data)
 	if (worker->role == KWS_RESCUER) {
 		kws_repin(worker);
 		rescue(worker);
+		kws_usage_switch(worker, NULL);
 		return 0;
 	}
 	kws_sleep_hook_attach(worker);
 	serve(worker);
+	kws_usage_switch(worker, NULL);
 	kws_sleep_hook_detach(worker);
 	retire(worker);
 	return 0;

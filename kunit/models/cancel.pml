@@ -17,7 +17,7 @@ active proctype root()
 {
 	atomic {
 		thread_begin();
-		/* kws_job_start(), or the CAS of a kws_run() that works inline */
+		/* start(), or the CAS of a kws_run() that works inline */
 		fetch_add(BUSY, 1, FULL);
 		/* kws_worklist_body() */
 		smp_mb(ROOT_MB);

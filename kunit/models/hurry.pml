@@ -6,7 +6,7 @@
  * Checked: the job is not left on the unstaffed list, nor both kept and posted.
  */
 #define THREADS		2
-#define AWAITED		0	/* in job->state */
+#define WATCHED		0	/* in job->state */
 #define HOLDER		1	/* it is KWS_UNSTAFFED */
 #define LOCK		2	/* the queue's */
 #define PLACES		3
@@ -23,7 +23,7 @@ active proctype spare()
 		lock(LOCK);
 		store(HOLDER, true, RELAXED);
 		smp_mb(UNSTAFFED_MB);
-		load(AWAITED, RELAXED);
+		load(WATCHED, RELAXED);
 		if
 		:: got -> store(HOLDER, false, RELAXED); takers++
 		:: else
@@ -38,7 +38,7 @@ active proctype waiter()
 	atomic {
 		thread_begin();
 		/* kws_job_watch() */
-		cmpxchg(AWAITED, false, true, ACQUIRE);
+		cmpxchg(WATCHED, false, true, ACQUIRE);
 		/* hurry() */
 		smp_mb(HURRY_MB);
 		load(HOLDER, RELAXED);

@@ -9,18 +9,21 @@
  *   PRIMARIES, SPARES  take any job that is in an inbox
  *   SUBMITTERS         each submits SUBMITS times, going round the jobs
  *   CANCELLERS         each calls kws_cancel() on some job; with SYNC, kws_cancel_sync()
- *   WAITERS            each calls kws_wait() on some job
+ *   REARMERS           each calls kws_rearm() on some job, with no delay
+ *   WAITERS            each calls kws_wait() on some job; with FLUSH_JOB, kws_flush()
  *   CALLERS            each runs job 0 itself, as a nested kws_run() does, past any gate
  *   FLUSHES            one thread flushes so many times, over the epochs of CPUS CPUs
  *
- * With POSTED, every job starts in an inbox. With CALLBACK, jobs have callbacks, which
- * submit their job RESUBMITS times in all. LIMIT is the queue's max_active: with CEILING
- * the client's, and otherwise the administrator's. BUDGET is its most spares. With
- * STALLS, so many bodies may run for ever, and a primary may leave for good.
+ * With POSTED, every job starts in an inbox. With CALLBACK or HANDLER, jobs have that
+ * upcall, which submits its job RESUBMITS times in all.
  *
- * Checked: a job's runs and callbacks never overlap, nor exceed LIMIT; each accepted
+ * LIMIT is the queue's max_active: with CEILING the client's, and otherwise the
+ * administrator's. BUDGET is its most spares. With STALLS, so many bodies may run for
+ * ever, and a primary may leave for good.
+ *
+ * Checked: a job's runs and upcalls never overlap, nor exceed LIMIT; each accepted
  * submission is run or withdrawn, once; a wait or a flush returns, and only after the
- * runs that it covers and their callbacks; no run starts once kws_cancel_sync() has
+ * runs that it covers and their upcalls; no run starts once kws_cancel_sync() has
  * cancelled; and nothing touches a job that its owner may have freed. With STALLS, a
  * job is left only at a gate that is shut, or unstaffed while the budget is spent and
  * nobody waits for it.
@@ -48,8 +51,7 @@
 #define CALLED		4
 #define DEFERRED	8
 #define WATCHED		16
-#define AWAITED		32
-#define BARRED		64
+#define BARRED		32
 #define BUSY		(PENDING | RUNNING)
 
 #define IN_TRANSIT	0	/* or not pending, or only deferred */
@@ -57,18 +59,24 @@
 #define AT_GATE		2
 #define UNSTAFFED	3
 
+/* A waiter's stage, or 0 */
+#define AT_PENDING	1
+#define AT_RUNNING	2
+#define AT_UPCALL	3
+#define THREADS		8
+
 typedef Job {
 	byte state, holder, pending_epoch;
 	bool gated;		/* in pending_scope */
 	bool locked;		/* its bucket */
-	bool in_callback;	/* what kws_bucket_callback() finds, */
-	bool again;		/* and that one's field */
+	bool in_upcall;		/* job->upcall points back to it, */
+	bool upcall_watched, again;	/* and has these */
 	byte ahead;		/* the set of jobs before it in the line */
-	byte sleepers;		/* a set of the threads in kws_wait() */
+	byte waiters;		/* a set of the threads that its bucket lists */
 
 	/* Only for the checks */
 	byte pending_run;	/* its bit in the sets of runs */
-	bool in_use;		/* by a body or a callback */
+	bool in_use;		/* by a body or an upcall */
 	bool found_idle;	/* by a waiter that has yet to return, and not submitted since */
 	bool given_back;	/* its owner may have freed it */
 	bool stopped		/* by kws_cancel_sync() */
@@ -76,6 +84,7 @@ typedef Job {
 
 Job jobs[JOBS];
 #define job jobs[j]
+byte stage[THREADS];
 
 /* The queue */
 byte line;		/* a set of jobs */
@@ -85,6 +94,7 @@ short balance[2 * CPUS];
 
 /* Sets of runs that are not over: all, those in an epoch, and those that the flush covers */
 byte due, released, covered;
+byte awaited[THREADS];	/* those that each kws_flush() covers */
 byte nr_running, nr_waiting;
 byte resubmits = RESUBMITS, stalls = STALLS;
 byte index;		/* used within a step */
@@ -93,8 +103,7 @@ byte index;		/* used within a step */
 #define touch()		assert(!job.given_back)
 #define lock_bucket()	step(); !job.locked; job.locked = true
 #define unlock_bucket()	job.locked = false
-#define bucket_wake()	job.sleepers = 0
-#define has_callback()	(job.state & CALLED && job.in_callback)
+#define upcall_runs()	(job.state & CALLED && job.in_upcall)
 
 /* Set "which" to any job that meets a test, or wait for one. */
 #define pick(which, test) \
@@ -107,12 +116,56 @@ byte index;		/* used within a step */
 #define in_inbox(j)	(jobs[j].holder == IN_INBOX)
 #define unstaffed(j)	(jobs[j].holder == UNSTAFFED)
 
+/* No flush waits for it any more. */
+inline run_is_uncovered(bit_of_run)
+{
+	released = released & ~bit_of_run;
+	covered = covered & ~bit_of_run;
+	for (index : 0 .. THREADS - 1) {
+		awaited[index] = awaited[index] & ~bit_of_run
+	}
+	index = 0
+}
+
 inline run_is_over(bit_of_run)
 {
 	assert(due & bit_of_run);
 	due = due & ~bit_of_run;
-	released = released & ~bit_of_run;
-	covered = covered & ~bit_of_run
+	run_is_uncovered(bit_of_run)
+}
+
+/* kws_bucket_advance() */
+inline advance(from, to)
+{
+	for (index : 0 .. THREADS - 1) {
+		if
+		:: job.waiters & BIT(index) && stage[index] == from -> stage[index] = to
+		:: else
+		fi
+	}
+	index = 0
+}
+
+/* kws_upcall_watch() and kws_job_stage(). They leave "found". */
+inline upcall_watch()
+{
+	step();
+	found = (upcall_runs() -> AT_UPCALL : 0);
+	job.upcall_watched = job.upcall_watched || (found && has(WATCHES_UPCALL))
+}
+
+inline job_stage()
+{
+	if
+	:: job.state & RUNNING -> found = AT_RUNNING
+	:: else -> upcall_watch()
+	fi
+}
+
+/* kws_job_unwatch() */
+inline unwatch()
+{
+	job.state = job.state & ~(job.waiters && has(WAITERS_KEEP_WATCH) -> 0 : WATCHED)
 }
 
 /* kws_job_post() */
@@ -279,7 +332,7 @@ inline budget_pass()
 	step();
 	touch();
 	if
-	:: nr_spares >= BUDGET && !(job.state & AWAITED && has(AWAITED_IS_EXEMPT)) ->
+	:: nr_spares >= BUDGET && !(job.state & WATCHED && has(AWAITED_IS_EXEMPT)) ->
 		job.holder = UNSTAFFED;
 		nr_unstaffed++
 	:: else -> nr_spares++; charged = true
@@ -317,12 +370,11 @@ inline defer()
 {
 	lock_bucket();
 	touch();
-	if
-	:: has_callback() -> job.again = has(DEFER_TELLS_CALLBACK)
-	:: else -> job.state = job.state & ~CALLED
-	fi;
+	job_stage();
+	job.again = found == AT_UPCALL && has(DEFER_TELLS_UPCALL);
+	yes = found || !has(DEFER_RECHECKS);
+	found = 0;
 	step();
-	yes = (job.state & (RUNNING | CALLED)) != 0 || !has(DEFER_RECHECKS);
 	job.state = job.state | (yes -> DEFERRED : 0);
 	if
 	:: yes && job.gated -> step(); join_line()
@@ -341,7 +393,7 @@ inline release()
 	step();
 	touch();
 	if
-	:: job.state & (RUNNING | CALLED) && has(RELEASE_DEFERS) -> defer()
+	:: (job.state & RUNNING || upcall_runs()) && has(RELEASE_DEFERS) -> defer()
 	:: else
 	fi;
 	if
@@ -355,7 +407,7 @@ inline release()
 	fi
 }
 
-/* kws_job_submit() */
+/* kws_submit() */
 inline submit()
 {
 	step();
@@ -410,34 +462,63 @@ inline body(counted)
 	job.in_use = false
 }
 
-#ifdef CALLBACK
-/* finish_with_callback() */
-inline finish()
+/* The rest of a callback or a handler, and end_upcall() */
+inline upcall()
 {
-	lock_bucket();
-	begin_use();
-	job.in_callback = true;
-	job.again = (job.state & DEFERRED) != 0;
-	job.state = job.state ^ (RUNNING | CALLED);
-	job.given_back = !(job.state & PENDING);
-	unlock_bucket();
+	job.given_back = job.given_back || (!(job.state & PENDING) && !job.locked);
 	if
 	:: resubmits -> resubmits--; submit()
 	:: skip
 	fi;
-	lock_bucket();
+	step();
+	/* A canceller that holds the bucket has a reference. */
+	job.given_back = job.given_back || (!(job.state & PENDING) && !job.locked);
 	job.in_use = false;
 	run_is_over(this_run);
-	job.in_callback = false;
+	step();
 	if
-	:: job.again -> job.again = false; pass_on(CALLED)
-	:: else
+	:: !job.upcall_watched -> job.in_upcall = false
+	:: else ->
+		lock_bucket();
+		job.in_upcall = false;
+		job.upcall_watched = false;
+		advance(AT_UPCALL, 0);
+		if
+		:: job.again -> job.again = false; step(); pass_on(0)
+		:: else
+		fi;
+		unlock_bucket()
+	fi
+}
+
+#ifdef CALLBACK
+/* begin_callback() */
+inline finish()
+{
+	begin_use();
+	job.in_upcall = true;
+	step();
+	if
+	:: job.state == RUNNING -> job.state = CALLED
+	:: else ->
+		lock_bucket();
+		job.upcall_watched = has(CALLBACK_TAKES_WATCH);
+		job.again = (job.state & DEFERRED) != 0;
+		job.state = job.state ^ (RUNNING | CALLED);
+		advance(AT_RUNNING, AT_UPCALL);
+		unlock_bucket()
 	fi;
-	bucket_wake();
-	unlock_bucket()
+	upcall()
+}
+#elif defined(HANDLER)
+inline finish()
+{
+	assert(!job.in_use);
+	job.in_use = true;
+	upcall()
 }
 #else
-/* kws_job_finish() and finish_plain() */
+/* kws_job_finish() */
 inline finish()
 {
 	run_is_over(this_run);
@@ -446,14 +527,50 @@ inline finish()
 	:: job.state == RUNNING -> job.state = 0
 	:: else ->
 		lock_bucket();
-		pass_on(RUNNING | WATCHED);
-		bucket_wake();
+		advance(AT_RUNNING, 0);
+		pass_on(RUNNING);
 		unlock_bucket()
 	fi
 }
 #endif
 
-/* kws_wait() */
+/* follow() */
+inline follow()
+{
+	job.state = job.state | WATCHED;
+	if
+	:: job.state & PENDING -> found = AT_PENDING
+	:: else -> job_stage()
+	fi;
+	stage[_pid] = found;
+	found = 0
+}
+
+/* sleep_locked() */
+inline sleep()
+{
+	if
+	:: stage[_pid] ->
+		if
+		:: stage[_pid] == AT_PENDING && has(WAIT_HURRIES) -> hurry()
+		:: else
+		fi;
+		unlock_bucket();
+		step();
+		!stage[_pid] && !job.locked;
+		job.locked = true
+	:: else
+	fi
+}
+
+inline dismiss()
+{
+	job.waiters = job.waiters & ~BIT(_pid);
+	unwatch();
+	unlock_bucket()
+}
+
+/* kws_job_wait(). It need not wait for a run that another client submits meanwhile. */
 inline wait()
 {
 	nr_waiting++;
@@ -462,29 +579,36 @@ inline wait()
 	:: !job.state -> assert(!(due & RUNS_OF(j))); job.given_back = true
 	:: else ->
 		lock_bucket();
+		job.waiters = job.waiters | BIT(_pid);
 		do
-		:: job.state & BUSY || (has_callback() && has(WAIT_FOR_CALLBACK)) ->
-			/* kws_job_watch() */
-			job.state = job.state | (job.state & BUSY -> WATCHED | AWAITED : 0);
+		:: follow();
 			if
-			:: has(WAIT_HURRIES) -> hurry()
-			:: else
-			fi;
-			job.sleepers = job.sleepers | BIT(_pid);
-			unlock_bucket();
-			step();
-			!(job.sleepers & BIT(_pid)) && !job.locked;
-			job.locked = true
-		:: else -> break
+			:: stage[_pid] -> sleep()
+			:: !stage[_pid] && job.state & PENDING && has(WAIT_LOOKS_AGAIN)
+			:: else -> break
+			fi
 		od;
 		assert(!(due & RUNS_OF(j)));
 		job.found_idle = true;
 		step();
-		job.state = job.state & ~AWAITED;
 		job.given_back = job.given_back || job.found_idle;
 		job.found_idle = false;
-		unlock_bucket()
+		dismiss()
 	fi;
+	nr_waiting--
+}
+
+/* kws_flush() */
+inline flush_job()
+{
+	nr_waiting++;
+	lock_bucket();
+	awaited[_pid] = due & RUNS_OF(j);
+	job.waiters = job.waiters | BIT(_pid);
+	follow();
+	sleep();
+	assert(!awaited[_pid]);
+	dismiss();
 	nr_waiting--
 }
 
@@ -494,7 +618,9 @@ inline remove_due()
 	touch();
 	if
 	:: job.state & DEFERRED ->
-		job.again = false;
+		upcall_watch();
+		job.again = job.again && !(found && has(WITHDRAW_TELLS_UPCALL));
+		found = 0;
 		gate_remove();
 		step();
 		job.state = job.state & ~DEFERRED;
@@ -518,38 +644,12 @@ inline remove_due()
 	fi
 }
 
-/* withdraw(), after remove_due() */
-inline withdraw()
-{
-	step();
-	touch();
-	run_is_over(job.pending_run);
-	job.pending_run = 0;
-	epoch = job.pending_epoch;
-	job.pending_epoch = 0;
-	job.gated = false;
-	job.state = job.state & ~PENDING;
-	if
-	:: has(WITHDRAW_WAKES) -> bucket_wake()
-	:: else
-	fi;
-	if
-	:: has(WITHDRAW_LEAVES_EPOCH) -> epoch_leave(epoch, 1)
-	:: else
-	fi;
-	epoch = 0
-}
-
-/* kws_job_cancel() */
-inline cancel()
+/* take_pending(). Leaves "yes", and the bucket locked. */
+inline take_pending()
 {
 	lock_bucket();
 	do
-	:: job.state & BUSY ->
-		/* kws_job_watch() */
-		job.state = job.state | (has(CANCEL_WATCHES) -> WATCHED : 0);
-		step();
-		touch();
+	:: job.state = job.state | (has(CANCEL_WATCHES) -> WATCHED : 0);
 		if
 		:: !(job.state & PENDING) -> break
 		:: else
@@ -558,25 +658,95 @@ inline cancel()
 		remove_due();
 		if
 		:: yes ->
-			yes = false;
-			withdraw();
-#ifndef CALLERS
-			/* on_withdrawal(), for a job that its owner awaits with kws_wait() */
-			step();
-			touch();
-#endif
+			epoch = job.pending_epoch;
+			job.pending_epoch = 0;
+			job.gated = false;
+			run_is_uncovered(job.pending_run);
+			job_stage();
+			found = found * has(WAITER_FALLS_BACK);
+			if
+			:: has(WITHDRAW_ADVANCES) -> advance(AT_PENDING, found)
+			:: else
+			fi;
+			found = 0;
 			break
 		:: else
 		fi;
 		/* It spins, which changes nothing while the run stays in transit. */
+		unwatch();
 		unlock_bucket();
 		step();
-		!job.locked && (job.holder ||
-				(job.state & (PENDING | WATCHED | DEFERRED)) != (PENDING | WATCHED));
+		!job.locked && (job.holder || (job.state & (PENDING | DEFERRED)) != PENDING);
 		job.locked = true
-	:: else -> break
-	od;
+	od
+}
+
+/* let_go() */
+inline let_go()
+{
+	if
+	:: has(WITHDRAW_LEAVES_EPOCH) -> epoch_leave(epoch, 1)
+	:: else
+	fi;
+	epoch = 0
+}
+
+/* withdraw() */
+inline cancel()
+{
+	take_pending();
+	if
+	:: yes ->
+		yes = false;
+		step();
+		touch();
+		run_is_over(job.pending_run);
+		job.pending_run = 0;
+		job.state = job.state & ~PENDING;
+		/* on_withdrawal() */
+		step();
+		touch();
+		unwatch();
+		let_go()
+	:: else -> step(); unwatch()
+	fi;
 	unlock_bucket()
+}
+
+/* move_pending(), which kws_rearm() calls if the job is pending */
+inline rearm()
+{
+	take_pending();
+	step();
+	unwatch();
+	unlock_bucket();
+	if
+	:: yes -> yes = false; release(); let_go()
+	:: else -> submit()
+	fi
+}
+
+/* start(), with the flag that it sets and the stage that this is */
+inline start_run(flag, at)
+{
+	assert(!job.in_upcall);
+	job.in_upcall = flag == CALLED;
+	step();
+	if
+	:: job.state & WATCHED && has(WATCHED_START_LOCKS) ->
+		lock_bucket();
+		job.upcall_watched = job.upcall_watched || (flag == CALLED && has(HANDLER_TAKES_WATCH));
+		advance(AT_PENDING, at);
+		unlock_bucket()
+	:: else
+	fi;
+	touch();
+	assert(job.pending_run && !(job.state & RUNNING));
+	this_run = job.pending_run;
+	epoch = job.pending_epoch;
+	gated = job.gated;
+	job.pending_run = 0; job.pending_epoch = 0; job.gated = false;
+	job.state = job.state & ~(PENDING | CALLED) | flag
 }
 
 /* try_start(). Leaves "yes". */
@@ -593,15 +763,11 @@ inline try_start()
 	:: else -> recall(TAKE_RECALLS)
 	fi;
 	if
-	:: yes ->
-		/* kws_job_start() */
-		step();
-		assert(job.pending_run && !(job.state & RUNNING));
-		this_run = job.pending_run;
-		epoch = job.pending_epoch;
-		gated = job.gated;
-		job.pending_run = 0; job.pending_epoch = 0; job.gated = false;
-		job.state = job.state + RUNNING - PENDING
+#ifdef HANDLER
+	:: yes -> start_run(CALLED, AT_UPCALL)
+#else
+	:: yes -> start_run(RUNNING, AT_RUNNING)
+#endif
 	:: else
 	fi
 }
@@ -609,7 +775,7 @@ inline try_start()
 /* kws_execute(): a row of runs leaves its epoch together, and is charged once */
 active [PRIMARIES + SPARES] proctype worker()
 {
-	byte j, other, this_run, epoch, owed, runs;
+	byte j, found, other, this_run, epoch, owed, runs;
 	bool yes, gated, charged, held_back, in_row;
 
 	atomic {
@@ -661,7 +827,7 @@ active [PRIMARIES + SPARES] proctype worker()
 #ifdef SUBMITTERS
 active [SUBMITTERS] proctype submitter()
 {
-	byte j, other, made;
+	byte j, found, other, made;
 	bool yes;
 
 	atomic {
@@ -677,7 +843,7 @@ active [SUBMITTERS] proctype submitter()
 #ifdef CANCELLERS
 active [CANCELLERS] proctype canceller()
 {
-	byte j, other, epoch;
+	byte j, found, other, epoch;
 	bool yes;
 
 	atomic {
@@ -703,16 +869,37 @@ active [CANCELLERS] proctype canceller()
 }
 #endif
 
-#ifdef WAITERS
-active [WAITERS] proctype waiter()
+#ifdef REARMERS
+active [REARMERS] proctype rearmer()
 {
-	byte j;
+	byte j, found, other, epoch;
 	bool yes;
 
 	atomic {
 		thread_begin();
 		pick(j, exists);
+		nr_waiting++;
+		rearm();
+		nr_waiting--;
+		j = 0
+	}
+}
+#endif
+
+#ifdef WAITERS
+active [WAITERS] proctype waiter()
+{
+	byte j, found;
+	bool yes;
+
+	atomic {
+		thread_begin();
+		pick(j, exists);
+#ifdef FLUSH_JOB
+		flush_job();
+#else
 		wait();
+#endif
 		j = 0
 	}
 }
@@ -721,7 +908,7 @@ active [WAITERS] proctype waiter()
 #ifdef CALLERS
 active [CALLERS] proctype caller()
 {
-	byte j, other, this_run, epoch;
+	byte j, found, other, this_run, epoch;
 	bool yes;
 
 	atomic {
@@ -741,7 +928,7 @@ active [CALLERS] proctype caller()
 			epoch_leave(epoch, 1);
 			step();
 			if
-			:: job.state & BUSY && has(CALLER_WAITS) -> wait()
+			:: job.state && has(CALLER_WAITS) -> wait()
 			:: else -> job.given_back = true
 			fi
 		fi
@@ -817,8 +1004,9 @@ inline rest()
 	fi;
 	for (index : 0 .. JOBS - 1) {
 		assert(!jobs[index].locked && !in_inbox(index));
-		assert(!unstaffed(index) || (nr_spares >= BUDGET && !jobs[index].sleepers));
-		assert(!jobs[index].sleepers || due & RUNS_OF(index))
+		assert(jobs[index].waiters || !(jobs[index].state & WATCHED));
+		assert(!unstaffed(index) || (nr_spares >= BUDGET && !jobs[index].waiters));
+		assert(!jobs[index].waiters || due & RUNS_OF(index))
 	}
 	index = 0
 }

@@ -3,6 +3,7 @@
 #ifndef KWS_ALGO_H
 #define KWS_ALGO_H
 
+#include <linux/module.h>
 #include <linux/spinlock.h>
 
 #include <kws/queue.h>
@@ -28,7 +29,8 @@ typedef int (*kws_for_fn)(struct kws_ctx *ctx, u64 begin, u64 end, void *arg);
  * @align: a power of two; chunks meet only at multiples of it
  * @min_chunk: no chunk is shorter, unless the whole range is
  * @max_workers: the most chunks in progress at once; by default one more than the
- *               pool has CPUs. Raise it for bodies that sleep, up to 256.
+ *               pool has CPUs. Raise it for bodies that sleep, up to 256. Each
+ *               of them has a kws_loop_slot() below this.
  * @near: where the loop should start
  */
 struct kws_for_attr {
@@ -75,9 +77,9 @@ int __must_check __kws_for(struct kws_queue *queue, u64 begin, u64 end, kws_for_
  *
  * Context: As kws_run(); a body will do. May sleep.
  * Return: 0; the first error from @fn, after which no more chunks start;
- * -ECANCELED if nested in a job that has failed or was cancelled; -EOVERFLOW
- * if the caller is a body with no stack left for another; or -EINVAL for an
- * inverted range, a NULL @fn or a bad attribute.
+ * -ECANCELED if nested in a job that has failed or was cancelled, unless after
+ * kws_nocancel_save(); -EOVERFLOW as for kws_run(); or -EINVAL for an inverted
+ * range, a NULL @fn or a bad attribute.
  */
 #define kws_for(queue, begin, end, fn, arg, attr) \
 	__kws_for(queue, begin, end, fn, arg, attr, __KWS_SITE_KEY)
@@ -108,12 +110,12 @@ struct kws_loop {
 	struct kws_range range;		/* S */
 	struct kws_segments segments;
 	struct kws_task recruit;	/* T */
-	unsigned int free_seats;	/* T */
+	unsigned int seats_taken;	/* T */
 	atomic_t busy;			/* A: from a start to its callback */
 };
 
 void __kws_loop_init(struct kws_loop *loop, kws_for_fn fn, void *arg, kws_loop_done_fn done,
-		     struct lock_class_key *key);
+		     struct module *owner, struct lock_class_key *key);
 
 /**
  * kws_loop_init() - prepare an asynchronous for, which can then start any number of times
@@ -124,7 +126,8 @@ void __kws_loop_init(struct kws_loop *loop, kws_for_fn fn, void *arg, kws_loop_d
  *
  * Context: Any.
  */
-#define kws_loop_init(loop, fn, arg, done) __kws_loop_init(loop, fn, arg, done, __KWS_SITE_KEY)
+#define kws_loop_init(loop, fn, arg, done) \
+	__kws_loop_init(loop, fn, arg, done, THIS_MODULE, __KWS_SITE_KEY)
 
 int __must_check kws_loop_start(struct kws_queue *queue, struct kws_loop *loop, u64 begin, u64 end,
 				const struct kws_for_attr *attr);

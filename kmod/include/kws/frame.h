@@ -21,7 +21,8 @@ struct kws_frame;
  * failed, so that it can unwind: see kws_error() and kws_fail().
  *
  * Return: A child made with kws_frame_init(), which runs at once while thieves
- * may take this frame's next step; or %KWS_FRAME_JOIN; or %KWS_FRAME_DONE.
+ * may take this frame's next step; or %KWS_FRAME_JOIN; or %KWS_FRAME_DONE. The
+ * last, straight after a fork, fails the job with -EPROTO.
  */
 typedef struct kws_frame *(*kws_step_fn)(struct kws_ctx *ctx, struct kws_frame *frame);
 

@@ -22,7 +22,7 @@
  *              makes the queue ordered. Tasks within a job are not limited. The
  *              administrator can set a lower limit, but no higher one.
  * @bound: the most jobs that may be submitted and not yet started
- * @near: where its jobs should start
+ * @near: where its jobs should start, or with kws_on_cpu() must run
  */
 struct kws_queue_attr {
 	struct kws_pool *pool;
@@ -35,6 +35,7 @@ struct kws_queue_attr {
 struct kws_queue *__must_check kws_queue_create(const char *name,
 						const struct kws_queue_attr *attr);
 void kws_queue_flush(struct kws_queue *queue);
+void kws_queue_drain(struct kws_queue *queue);
 void kws_queue_destroy(struct kws_queue *queue);
 unsigned int kws_queue_slots(const struct kws_queue *queue);
 unsigned int kws_queue_cpus(const struct kws_queue *queue);

@@ -13,19 +13,21 @@
 #define KWS_STACK_RESERVE (THREAD_SIZE / 8 * 3)
 /*
  * Nested bodies whose frames add up to no more than this never get -EOVERFLOW.
- * Each nested kws_run() counts as a frame of THREAD_SIZE / 32 bytes.
+ * Each nested kws_run() counts as a frame of THREAD_SIZE / 32 bytes. It moves to
+ * another thread's stack if less than half of this is left.
  */
 #define KWS_STACK_BUDGET (THREAD_SIZE / 8 * 3)
 
 /* Private. Only the thread that runs under it writes it, apart from the deques' tops. */
 struct kws_ctx {
-	struct kws_deque forks;		/* both are tagged with each task's job */
+	struct kws_deque forks;		/* both are tagged with each task's run */
 	struct kws_deque spawns;
-	struct kws_job *job;
-	long credit;			/* its share of job->live */
+	struct kws_run *run;
+	long credit;			/* its share of run->live */
 	unsigned long stack_limit;
 	unsigned long tasks;
 	unsigned int slot;		/* or __KWS_NO_SLOT, until a body asks for it */
+	unsigned int loop_slot;
 #ifdef CONFIG_DEBUG_ATOMIC_SLEEP
 	unsigned int unjoined;
 #endif
@@ -44,7 +46,7 @@ bool __kws_join(struct kws_ctx *ctx, struct kws_task *task);
 void __kws_spawned(struct kws_ctx *ctx, long older);
 int __kws_check(struct kws_ctx *ctx);
 int __kws_overflow(struct kws_ctx *ctx);
-int __kws_outer_error(struct kws_job *job);
+int __kws_outer_error(struct kws_run *run);
 
 #ifdef CONFIG_DEBUG_ATOMIC_SLEEP
 void __kws_debug_fork(struct kws_ctx *ctx, struct kws_task *task);
@@ -81,7 +83,7 @@ static __always_inline int __kws_invoke(struct kws_ctx *ctx, struct kws_task *ta
 static __always_inline unsigned long __kws_trouble(struct kws_ctx *ctx)
 {
 	return (__kws_stack_pointer() - ctx->stack_limit) >> (BITS_PER_LONG - 1) |
-	       (unsigned int)READ_ONCE(ctx->job->error) | should_resched(0);
+	       (unsigned int)READ_ONCE(ctx->run->error) | should_resched(0);
 }
 
 /* Run a body, unless the stack is short or the job has failed; and reschedule first if need be. */
@@ -124,6 +126,7 @@ static __always_inline int __must_check kws_call(struct kws_ctx *ctx, struct kws
  * @fn: the task's body
  *
  * A body must join every task that it forks, newest first, on error paths too.
+ * If it does not, the job fails with -EPROTO and the kernel's log names the culprit.
  * The task may not start before the join, so nothing else may wait for it.
  *
  * Context: A body. Does not sleep, allocate or fail.
@@ -135,7 +138,7 @@ static __always_inline void kws_fork(struct kws_ctx *ctx, struct kws_task *task,
 	task->fn = fn;
 	task->state = __KWS_QUEUED;
 	__kws_debug_fork(ctx, task);
-	older = kws_deque_push(&ctx->forks, task, ctx->job);
+	older = kws_deque_push(&ctx->forks, task, ctx->run);
 	if (unlikely(kws_deque_at_edge(older)))
 		__kws_forked(ctx, task, older);
 }
@@ -181,31 +184,31 @@ void kws_fail(struct kws_ctx *ctx, int error);
  */
 static __always_inline int kws_error(struct kws_ctx *ctx)
 {
-	struct kws_job *job = ctx->job;
-	int err = READ_ONCE(job->error);
+	struct kws_run *run = ctx->run;
+	int err = READ_ONCE(run->error);
 
-	return err || !job->outer ? err : __kws_outer_error(job);
+	return err || !run->outer ? err : __kws_outer_error(run);
 }
 
 #define __KWS_CREDIT_BATCH 1024
 
 /*
- * job->live counts unfinished spawns. To keep its cache line out of every task's
+ * run->live counts unfinished spawns. To keep its cache line out of every task's
  * way, a worker adds to it in bulk and holds the excess as credit, which it
  * returns when it leaves the job.
  */
 static __always_inline void __kws_spawn(struct kws_ctx *ctx, struct kws_task *task, kws_fn fn)
 {
-	struct kws_job *job = ctx->job;
+	struct kws_run *run = ctx->run;
 	long older;
 
 	if (unlikely(--ctx->credit < 0)) {
-		atomic_long_add(__KWS_CREDIT_BATCH, &job->live);
+		atomic_long_add(__KWS_CREDIT_BATCH, &run->live);
 		ctx->credit += __KWS_CREDIT_BATCH;
 	}
 	task->fn = fn;
-	task->job = job;
-	older = kws_deque_push(&ctx->spawns, task, job);
+	task->run = run;
+	older = kws_deque_push(&ctx->spawns, task, run);
 	if (unlikely(kws_deque_at_edge(older)))
 		__kws_spawned(ctx, older);
 }
@@ -247,6 +250,23 @@ static __always_inline int __must_check kws_spawn(struct kws_ctx *ctx, struct kw
 static inline unsigned int kws_slot(const struct kws_ctx *ctx)
 {
 	return likely(ctx->slot != __KWS_NO_SLOT) ? ctx->slot : __kws_slot(ctx);
+}
+
+/**
+ * kws_loop_slot() - an index for one loop's scratch memory
+ * @ctx: the context that the loop passed to the body of this chunk
+ *
+ * No other chunk of this kws_for(), kws_reduce() or asynchronous loop has the
+ * slot until this one returns. Loops that run at the same time have the same
+ * numbers, so each needs memory of its own.
+ *
+ * Context: A loop's body, and not the tasks that it forks or spawns. Does not sleep.
+ * Return: A number below the loop's max_workers; or, if that is 0, no higher than
+ * num_possible_cpus().
+ */
+static inline unsigned int kws_loop_slot(const struct kws_ctx *ctx)
+{
+	return ctx->loop_slot;
 }
 
 #endif

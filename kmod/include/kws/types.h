@@ -6,6 +6,7 @@
 #include <linux/atomic.h>
 #include <linux/list.h>
 #include <linux/lockdep.h>
+#include <linux/minmax.h>
 #include <linux/timerqueue.h>
 #include <linux/types.h>
 
@@ -16,6 +17,7 @@ struct kws_job;
 struct kws_pool;
 struct kws_queue;
 struct kws_task;
+struct module;
 
 /**
  * typedef kws_fn - the body of a job or a task
@@ -28,6 +30,16 @@ struct kws_task;
  * Return: 0, or a negative errno.
  */
 typedef int (*kws_fn)(struct kws_ctx *ctx, struct kws_task *task);
+
+/**
+ * typedef kws_handler_fn - a job's body that has no result, and so may free the job
+ * @ctx: as for a &kws_fn
+ * @job: the job; use container_of() to reach the struct around it
+ *
+ * Like a work item's function: once it has been called, kws touches @job only
+ * if someone passes it to kws again. It is a body in every other respect.
+ */
+typedef void (*kws_handler_fn)(struct kws_ctx *ctx, struct kws_job *job);
 
 /**
  * typedef kws_done_fn - a job's completion callback
@@ -47,7 +59,7 @@ struct kws_task {
 			int result;		/* the thief's; published by state */
 		};
 		struct {			/* spawned: belongs to whoever holds the task */
-			struct kws_job *job;
+			struct kws_run *run;
 			struct kws_task *next;
 		};
 	};
@@ -56,8 +68,10 @@ struct kws_task {
 #endif
 };
 
-/* Where work should start. Zero means near the submitter. Always only a hint. */
+/* Where work should start. Zero means near the submitter. Only kws_on_cpu() is more than a hint. */
 typedef int kws_near_t;
+
+#define __KWS_ON_CPU 0x40000000
 
 static inline kws_near_t kws_near_cpu(unsigned int cpu)
 {
@@ -71,6 +85,37 @@ static inline kws_near_t kws_near_node(int node)
 }
 
 /*
+ * The job's body and its callback run on @cpu and nowhere else. It need not be one of the pool's.
+ * If it is offline, or goes offline, that run ends on another CPU. Forks, spawns and a loop's
+ * chunks may still be stolen.
+ */
+static inline kws_near_t kws_on_cpu(unsigned int cpu)
+{
+	return kws_near_cpu(min_t(unsigned int, cpu, __KWS_ON_CPU - 2)) | __KWS_ON_CPU;
+}
+
+/*
+ * Private. A run in progress. It lies in its job, unless a handler may free that. The fields
+ * that are not marked A, for atomic, are set before its first body starts.
+ */
+struct kws_run {
+	int error;			/* A: its first */
+	u8 scope;			/* KWS_SCOPE_* in job/state.h */
+	u8 tenant;			/* see job/tenant.c */
+	bool help;
+	bool botched;			/* A: see sched/misuse.c */
+	struct kws_run *outer;		/* the run whose body called kws_run() for this one */
+	struct kws_ctx *caller;		/* the thread that waits for its spawns, and ends it */
+	struct kws_epoch *epoch;
+	atomic_long_t live;		/* A: unfinished spawns, plus credit that workers hold */
+	struct kws_job *job;		/* a handler may have freed it */
+	const void *fn;			/* the job's */
+#ifdef CONFIG_LOCKDEP
+	struct lockdep_map lockdep_map;	/* the job's */
+#endif
+};
+
+/*
  * A root computation. Only @task is public: the job's body receives it.
  *
  * Locking codes:
@@ -78,37 +123,32 @@ static inline kws_near_t kws_near_node(int node)
  * P: belongs to the pending run; written by whoever holds that run.
  * R: belongs to the run in progress.
  * A: atomic.
- * B: the job's bucket lock.
  */
 struct kws_job {
-	struct kws_task task;
+	struct kws_task task;		/* I; it has no function if the job has a handler */
 	atomic_t state;			/* A: KWS_JOB_* in job/state.h */
-	int error;			/* A: the first error of the latest run */
-	kws_done_fn done;		/* I */
 	kws_near_t near;		/* I; a loop sets it again for each start */
-	u8 help;			/* I */
+	kws_done_fn done;		/* I */
+	const void *fn;			/* I: the client's function, as traces name it */
+	struct module *owner;		/* I; only for comparing */
+	bool help;			/* I */
 	u8 pending_scope;		/* P: KWS_SCOPE_* in job/state.h */
-	u8 scope;			/* R */
+	u8 pending_tenant;		/* P */
+	u32 posted;			/* P: the jiffy in which it reached an inbox */
 	union {				/* P: under the lock of the list that holds it */
 		struct {
 			struct list_head link;
-			u64 due_ns;		/* both: see job/meter.h */
+			u64 due_ns;		/* all three: see job/meter.h */
 			unsigned int weight;
+			u32 due;
 		};
 		struct timerqueue_node timer;
 	};
 	struct kws_queue *pending_queue;	/* P */
-	u32 posted;				/* P: the jiffy in which it reached an inbox */
 	unsigned long holder;			/* P: that list, or 0; under its lock */
 	struct kws_epoch *pending_epoch;	/* P */
-	struct kws_epoch *epoch;		/* R */
-	struct kws_job *outer;		/* R: the job whose body called kws_run() on this one */
-	struct kws_ctx *caller;		/* R: the thread that runs it inside kws_run() */
-	atomic_long_t live;		/* A: unfinished spawns, plus credit that workers hold */
-	struct kws_callback *callback;	/* B: names the latest call of done */
-#ifdef CONFIG_LOCKDEP
-	struct lockdep_map lockdep_map;	/* I */
-#endif
+	struct kws_upcall *upcall;	/* R, and READ_ONCE(): see job/watch.c */
+	struct kws_run run;		/* R; its error outlasts it */
 };
 
 #endif

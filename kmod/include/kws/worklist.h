@@ -16,7 +16,7 @@ struct kws_worklist;
 
 /**
  * enum kws_worklist_kind - how each worker keeps its items
- * @KWS_WORKLIST_DEFAULT: the at-least-once kind that measures best
+ * @KWS_WORKLIST_DEFAULT: exactly once, in no promised order
  * @KWS_WORKLIST_LIFO: at least once; the owner and thieves get the newest
  * @KWS_WORKLIST_FIFO: at least once; both get the oldest
  * @KWS_WORKLIST_DOUBLE_ENDED: at least once; the owner gets the newest, thieves the oldest
@@ -57,7 +57,7 @@ struct kws_lane {
  * @item: a seed, or a value that a body pushed
  * @arg: as given to kws_worklist_create()
  *
- * Unless the kind is %KWS_WORKLIST_EXACT, it may be called for one push any
+ * If the worklist is of an at-least-once kind, it may be called for one push any
  * number of times, also on two CPUs at once. It sees all that the pusher did
  * before the push.
  *

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* In place of the observe layer and pool/freezer.c: a process has no use for them. */
+/* In place of the observe layer, job/tenant.c and pool/freezer.c: a process has no use for them. */
 #include "kernel.h"
 
 #include "observe/observe.h"
@@ -42,6 +42,24 @@ int kws_freezer_add(struct kws_queue *queue)
 	return -EOPNOTSUPP;
 }
 
+int kws_tenants_init(void)
+{
+	return 0;
+}
+
+u8 kws_tenant_enter(const struct module *module)
+{
+	return 0;
+}
+
+bool kws_tenant_is_idle(const struct module *module)
+{
+	return true;
+}
+
+void kws_tenant_leave(u8 tenant) {}
+void kws_tenant_forget(const struct module *module) {}
+void kws_tenants_exit(void) {}
 void kws_observe_exit(void) {}
 void kws_freezer_remove(struct kws_queue *queue) {}
 void kws_freezer_exit(void) {}

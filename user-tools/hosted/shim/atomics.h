@@ -64,6 +64,7 @@ typedef struct { s64 counter; } atomic64_t;
 #define atomic_set_release(v, n)	smp_store_release(&(v)->counter, n)
 #define atomic_add(n, v)		((void)shim_plain(fetch_add, n, (atomic_t *)(v)))
 #define atomic_sub(n, v)		((void)shim_plain(fetch_sub, n, v))
+#define atomic_or(n, v)			((void)shim_plain(fetch_or, n, v))
 #define atomic_andnot(n, v)		((void)shim_plain(fetch_and, ~(n), v))
 #define atomic_inc(v)			atomic_add(1, v)
 #define atomic_dec(v)			atomic_sub(1, (atomic_t *)(v))
@@ -84,16 +85,19 @@ typedef struct { s64 counter; } atomic64_t;
 
 /* Stronger than they need be. */
 #define atomic_cmpxchg_acquire		atomic_cmpxchg
-#define atomic_try_cmpxchg_acquire	atomic_try_cmpxchg
+#define atomic_dec_return_release	atomic_dec_return
 #define atomic_xchg_acquire		atomic_xchg
 #define atomic64_try_cmpxchg_relaxed	atomic_try_cmpxchg
 
 #define atomic_long_add			atomic64_add
 #define atomic_long_add_return		atomic_add_return
+#define atomic_long_cmpxchg		atomic_cmpxchg
+#define atomic_long_or			atomic_or
 #define atomic_long_fetch_add_relaxed	atomic_fetch_add_relaxed
 #define atomic_long_read		atomic_read
 #define atomic_long_read_acquire	atomic_read_acquire
 #define atomic_long_set			atomic_set
+#define atomic_long_set_release		atomic_set_release
 #define atomic_long_sub_and_test	atomic_sub_and_test
 #define atomic_long_try_cmpxchg		atomic_try_cmpxchg
 #define atomic64_add(n, v)		((void)shim_plain(fetch_add, n, v))

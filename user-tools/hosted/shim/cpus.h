@@ -63,6 +63,8 @@ unsigned int cpumask_weight(const struct cpumask *mask);
 #define free_cpumask_var(mask)		((void)0)
 #define cpu_possible(cpu)		cpumask_test_cpu(cpu, cpu_possible_mask)
 #define cpu_active(cpu)			cpumask_test_cpu(cpu, cpu_active_mask)
+#define cpu_online			cpu_active
+#define cpu_dying(cpu)			false
 /* Only these can ever be online. */
 #define num_possible_cpus()		cpumask_weight(&shim_present)
 #define num_online_cpus()		cpumask_weight(cpu_online_mask)

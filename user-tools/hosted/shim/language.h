@@ -52,6 +52,8 @@ typedef __s64 s64;
 #define likely(x)		__builtin_expect(!!(x), 1)
 #define unlikely(x)		__builtin_expect(!!(x), 0)
 #define barrier()		__asm__ __volatile__("" : : : "memory")
+#define barrier_data(p)		__asm__ __volatile__("" : : "r"(p) : "memory")
+#define _RET_IP_		((unsigned long)__builtin_return_address(0))
 #define OPTIMIZER_HIDE_VAR(x)	__asm__("" : "+r"(x))
 #define prefetchw(address)	__builtin_prefetch(address, 1)
 #define static_assert		_Static_assert

@@ -124,6 +124,7 @@ void memset32(u32 *words, u32 value, size_t count);
 #define pr_notice(...)	((void)0)
 #define pr_notice_once	pr_notice
 #define pr_warn(...)	fprintf(stderr, __VA_ARGS__)
+#define pr_err_ratelimited pr_warn
 
 /* A warning ends the program, so that no test can overlook it. */
 __noreturn __printf(1, 2) void shim_die(const char *format, ...);

@@ -19,6 +19,16 @@ extern void (*const kws_unload)(void);
 #define MODULE_PARM_DESC(name, text)	shim_nothing
 #define THIS_MODULE			NULL
 
+/* No other module comes or goes. */
+enum { MODULE_STATE_GOING, NOTIFY_DONE };
+
+struct notifier_block {
+	int (*notifier_call)(struct notifier_block *block, unsigned long state, void *module);
+};
+
+#define register_module_notifier(block)		(!(block)->notifier_call)
+#define unregister_module_notifier(block)	((void)(block))
+
 /* A program sets a parameter through this pointer, before it loads the module. */
 #define module_param_named(name, variable, type, mode) \
 	typeof(variable) *const shim_param_##name = &(variable)

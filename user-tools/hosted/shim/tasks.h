@@ -47,6 +47,8 @@ struct task_struct {
 	struct shim_parent *real_parent;	/* I */
 	bool on_cpu;				/* always true: only the host knows better */
 	int policy;				/* always SCHED_NORMAL */
+	int nr_cpus_allowed;			/* always 0 */
+	struct { u64 sum_exec_runtime; } se;	/* likewise */
 
 	int __state ____cacheline_aligned;	/* A: a futex */
 	bool taken;				/* A: a thread has this entry */
