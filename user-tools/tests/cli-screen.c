@@ -85,9 +85,10 @@ static int make_machine(void **state)
 	make_pool("idle", 12, true);
 	for (int id = 0; id < 30; id++) {
 		snprintf(folder, sizeof(folder), SYSFS "/default/queue%d", id);
-		snprintf(files, sizeof(files), "name=q%d%s backlog=%d priority=normal %s", id,
+		snprintf(files, sizeof(files), "name=q%d%s backlog=%d priority=normal %s %s", id,
 			 id ? "." : "\\x1b[2J\\x0a\\xff", 1000 * id,
-			 "max_active submitted started waits wait_ns");
+			 "max_active submitted started waits wait_ns",
+			 "running sleeping threads cpu_ns oldest= in_progress=");
 		make_folder(folder, files);
 	}
 	return 0;
@@ -362,6 +363,33 @@ static void an_unknown_terminal_is_refused(void **state)
 	assert_int_equal(finish(), W_EXITCODE(1, 0));
 }
 
+static void set_file(const char *path, const char *text)
+{
+	FILE *file = fopen(path, "we");
+
+	assert_non_null(file);
+	fputs(text, file);
+	assert_int_equal(fclose(file), 0);
+}
+
+static void a_stall_is_explained_however_many_queues_there_are(void **state)
+{
+	(void)state;
+	set_file(SYSFS "/default/queue29/oldest", "max_active 2500 late [m]\n");
+	set_file(SYSFS "/default/queue29/in_progress",
+		 "sleeping 7 slow [m]\nsleeping 9 slow [m]\n");
+	start("vt100", false);
+	expect(19, "THREADS CPU OLDEST WHY QUEUE");
+	expect(20, "default 29 0 0 0 0% 2.5s max_active q29.");
+	expect(21, " late [m] waits: the queue is at its limit of jobs in progress");
+	expect(22, " slow [m] is sleeping in thread 7 and others");
+	press("\t\t");
+	expect(23, ">jobs");
+	press("q");
+	set_file(SYSFS "/default/queue29/oldest", "");
+	assert_int_equal(finish(), 0);
+}
+
 /* This spoils the machine, so it comes last. */
 static void a_failure_is_told_after_the_screen_is_restored(void **state)
 {
@@ -381,6 +409,7 @@ int main(void)
 		cmocka_unit_test(it_follows_the_window_and_sigterm),
 		cmocka_unit_test(in_the_background_it_can_be_ended),
 		cmocka_unit_test(an_unknown_terminal_is_refused),
+		cmocka_unit_test(a_stall_is_explained_however_many_queues_there_are),
 		cmocka_unit_test(a_failure_is_told_after_the_screen_is_restored),
 	};
 

@@ -158,8 +158,49 @@ static void add_worker(struct reader *reader, struct pool *pool, uint64_t cpu)
 	pool->workers[pool->nr_workers++] = worker;
 }
 
+/* @line is "STATE NUMBER FUNCTION". */
+static struct sighting to_sighting(struct reader *reader, char *line)
+{
+	char *state = strsep(&line, " ");
+	uint64_t number = to_number(reader, strsep(&line, " "));
+
+	if (!line)
+		malformed(reader);
+	return (struct sighting){ must(strdup(state)), number, must(strdup(line ?: "")) };
+}
+
+static void read_activity(struct reader *reader, struct queue *queue)
+{
+	char *text = read_text(reader, "oldest");
+
+	if (*text)
+		queue->oldest = to_sighting(reader, text);
+	free(text);
+	queue->running = read_number(reader, "running");
+	queue->sleeping = read_number(reader, "sleeping");
+	queue->threads = read_number(reader, "threads");
+	text = read_text(reader, "in_progress");
+	for (char *rest = text; rest && *rest;) {
+		queue->in_progress = grow(queue->in_progress, queue->nr_in_progress,
+					  sizeof(*queue->in_progress));
+		queue->in_progress[queue->nr_in_progress++] =
+			to_sighting(reader, strsep(&rest, "\n"));
+	}
+	free(text);
+}
+
+static void sighting_free(struct sighting *sighting)
+{
+	free(sighting->function);
+	free(sighting->state);
+}
+
 static void queue_free(struct queue *queue)
 {
+	for (size_t i = 0; i < queue->nr_in_progress; i++)
+		sighting_free(&queue->in_progress[i]);
+	free(queue->in_progress);
+	sighting_free(&queue->oldest);
 	free(queue->priority);
 	free(queue->name);
 }
@@ -176,10 +217,12 @@ static void add_queue(struct reader *reader, struct pool *pool, uint64_t id)
 	/* In this order, no more seem to have started than were submitted. */
 	queue.started = read_number(reader, "started");
 	queue.submitted = read_number(reader, "submitted");
+	queue.cpu_ns = read_number(reader, "cpu_ns");
 	queue.read_ns = clock_ns(CLOCK_MONOTONIC);
 	queue.backlog = read_number(reader, "backlog");
 	queue.waits = read_number(reader, "waits");
 	queue.wait_ns = read_number(reader, "wait_ns");
+	read_activity(reader, &queue);
 	if (vanished(reader)) {
 		reader->error = 0;
 		queue_free(&queue);
@@ -290,7 +333,7 @@ bool pools_read(struct pools *pools, unsigned int parts)
 
 	*pools = (struct pools){};
 	/* After an upgrade, the old module stays until somebody reloads it. */
-	if (parts & POOLS_LOAD && access(SYSFS "/default/nice", F_OK) &&
+	if (parts & POOLS_LOAD && access(SYSFS "/default/queue0/oldest", F_OK) &&
 	    !access(SYSFS "/default/policy", F_OK)) {
 		if (parts & POOLS_INSIST) {
 			pools->failure = must(strdup(OLD_MODULE));

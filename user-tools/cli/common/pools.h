@@ -49,6 +49,13 @@ struct worker {
 	uint64_t read_ns;		/* when, by CLOCK_MONOTONIC */
 };
 
+/* A thread that works for a queue, or the run that has waited longest in it. */
+struct sighting {
+	char *state;			/* "running" or "sleeping"; or why the run waits */
+	uint64_t number;		/* its pid; or for how many milliseconds */
+	char *function;
+};
+
 struct queue {
 	uint64_t id;			/* never reused */
 	char *name;			/* any bytes */
@@ -59,6 +66,13 @@ struct queue {
 	uint64_t backlog;
 	uint64_t waits;
 	uint64_t wait_ns;
+	uint64_t running;		/* jobs */
+	uint64_t sleeping;
+	uint64_t threads;
+	uint64_t cpu_ns;
+	struct sighting oldest;		/* all zero if no run waits */
+	struct sighting *in_progress;	/* as many of the threads as the kernel lists */
+	size_t nr_in_progress;
 	uint64_t read_ns;
 };
 
@@ -91,6 +105,8 @@ void pools_free(struct pools *pools);
 
 /* Reads the @parts and has them printed, or reports a failure. Returns an exit status. */
 int show_pools(unsigned int parts, void (*print)(const struct pools *pools));
+/* Says why @queue is stalled and what its threads run, in indented lines, for free() to release. */
+char *describe_queue(const struct queue *queue);
 /* Adds a list such as "0-2,8" as the array [0,1,2,8]. */
 void json_add_cpus(struct json_object *object, const char *key, const char *cpus);
 /* Appends what every command says of @pool to @array, and returns it. */

@@ -34,6 +34,10 @@ static const struct metric queue_metrics[] = {
 	{ "queue_waits_total", QUEUE(waits), "Runs that kws_queue_wait_seconds_total stands for." },
 	{ "queue_wait_seconds_total", QUEUE(wait_ns),
 	  "Time between falling due and starting, estimated from a sample of runs." },
+	{ "queue_running", QUEUE(running), "Jobs in progress that have a runnable thread." },
+	{ "queue_sleeping", QUEUE(sleeping), "Jobs in progress whose threads all sleep." },
+	{ "queue_threads", QUEUE(threads), "Threads that work for the queue." },
+	{ "queue_cpu_seconds_total", QUEUE(cpu_ns), "CPU time of those threads." },
 };
 
 static void put_heading(const char *name, const char *help)
@@ -122,6 +126,19 @@ static void put_priorities(const char *name, const struct pool *pool)
 	}
 }
 
+static void put_oldest(const char *name, const struct pool *pool)
+{
+	for (size_t i = 0; i < pool->nr_queues; i++) {
+		const struct sighting *oldest = &pool->queues[i].oldest;
+
+		if (!oldest->state)
+			continue;
+		open_queue(name, pool, &pool->queues[i]);
+		put_label(",", "why", oldest->state);
+		printf("} %.3f\n", (double)oldest->number / 1000);
+	}
+}
+
 static void put_family(const struct pools *pools, const char *name, const char *help,
 		       void (*put)(const char *name, const struct pool *pool))
 {
@@ -168,4 +185,6 @@ void print_prometheus(const struct pools *pools)
 		   put_priorities);
 	for (size_t i = 0; i < ARRAY_SIZE(queue_metrics); i++)
 		put_queues(pools, &queue_metrics[i]);
+	put_family(pools, "queue_oldest_wait_seconds", "How long the oldest run has been due.",
+		   put_oldest);
 }

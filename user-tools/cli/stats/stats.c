@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
-/* kws stats: what the workers have done, and who stole from whom. */
+/* kws stats: what the workers and the queues have done, and who stole from whom. */
 #include <inttypes.h>
+#include <string.h>
 
 #include "../common/pools.h"
 #include "prometheus.h"
@@ -8,7 +9,8 @@
 static const char help[] =
 	"usage: kws stats [--json | --prometheus]\n"
 	"\n"
-	"Show what each worker has done since its pool was made, and who stole from whom.\n"
+	"Show what each worker has done since its pool was made, and who stole from whom;\n"
+	"and what each queue has done and is doing.\n"
 	"\n"
 	"  TASKS      jobs, tasks and frames run\n"
 	"  STEALS     those taken from another worker\n"
@@ -16,8 +18,12 @@ static const char help[] =
 	"  LEAPFROGS  steals made while waiting in a join\n"
 	"  SLEEPS     times that the worker slept\n"
 	"  FROM       the victims, as CPU:STEALS\n"
+	"  STARTED    a queue's runs that have begun\n"
+	"  BACKLOG    those that are due and have not\n"
+	"  RUN SLEEP  its jobs in progress that are running, and asleep\n"
+	"  OLDEST/ms  how long the first of its backlog has waited, and WHY\n"
 	"\n"
-	"  --json        print one object, which also has busy time, depth and the queues\n"
+	"  --json        print one object, which also has busy time, depth and more\n"
 	"  --prometheus  print the workers and queues in Prometheus's text format\n"
 	"\n"
 	"Examples:\n"
@@ -76,6 +82,44 @@ static void add_thefts(struct table *table, const struct worker *worker)
 	free(text);
 }
 
+static void print_description(const struct queue *queue)
+{
+	char *text = describe_queue(queue);
+
+	if (*text)
+		printf("queue %" PRIu64 ":\n", queue->id);
+	for (char *rest = text; rest && *rest;) {
+		put_printable(stdout, strsep(&rest, "\n"));
+		putchar('\n');
+	}
+	free(text);
+}
+
+static void print_queues(const struct pool *pool)
+{
+	struct table table = { .align = "rrrrrrrrll" };
+
+	table_add_words(&table, "ID STARTED BACKLOG RUN SLEEP THREADS CPU/s OLDEST/ms WHY QUEUE");
+	for (size_t i = 0; i < pool->nr_queues; i++) {
+		const struct queue *queue = &pool->queues[i];
+		const uint64_t counts[] = { queue->id, queue->started, queue->backlog,
+					    queue->running, queue->sleeping, queue->threads };
+
+		for (size_t j = 0; j < ARRAY_SIZE(counts); j++)
+			table_add(&table, "%" PRIu64, counts[j]);
+		table_add(&table, "%.3f", (double)queue->cpu_ns / NS_PER_SECOND);
+		if (queue->oldest.state)
+			table_add(&table, "%" PRIu64, queue->oldest.number);
+		else
+			table_add(&table, "-");
+		table_add(&table, "%s", queue->oldest.state ?: "-");
+		table_add(&table, "%s", queue->name);
+	}
+	table_print(&table);
+	for (size_t i = 0; i < pool->nr_queues; i++)
+		print_description(&pool->queues[i]);
+}
+
 static void print_pool(const struct pool *pool)
 {
 	struct table table = { .align = "rrrrrrl" };
@@ -93,7 +137,10 @@ static void print_pool(const struct pool *pool)
 	fputs("steals by tier:", stdout);
 	for (int tier = 0; tier < NR_TIERS; tier++)
 		printf("%s %s %" PRIu64, tier ? "," : "", tier_names[tier], sum.steals[tier]);
-	puts("\n");
+	putchar('\n');
+	if (pool->nr_queues)
+		print_queues(pool);
+	putchar('\n');
 }
 
 static void print_text(const struct pools *pools)
@@ -140,9 +187,18 @@ static void add_worker(struct json_object *array, const struct worker *worker, b
 	}
 }
 
+static void add_sighting(struct json_object *object, const struct sighting *sighting,
+			 const char *state, const char *number)
+{
+	json_add_text(object, state, sighting->state);
+	json_add_u64(object, number, sighting->number);
+	json_add_text(object, "function", sighting->function);
+}
+
 static void add_queue(struct json_object *array, const struct queue *queue)
 {
 	struct json_object *object = json_add_object(array, NULL);
+	struct json_object *threads;
 
 	json_add_u64(object, "id", queue->id);
 	json_add_name(object, "name", queue->name);
@@ -153,6 +209,18 @@ static void add_queue(struct json_object *array, const struct queue *queue)
 	json_add_u64(object, "backlog", queue->backlog);
 	json_add_u64(object, "waits", queue->waits);
 	json_add_u64(object, "wait_ns", queue->wait_ns);
+	json_add_u64(object, "running", queue->running);
+	json_add_u64(object, "sleeping", queue->sleeping);
+	json_add_u64(object, "threads", queue->threads);
+	json_add_u64(object, "cpu_ns", queue->cpu_ns);
+	if (queue->oldest.state)
+		add_sighting(json_add_object(object, "oldest"), &queue->oldest, "why", "wait_ms");
+	else
+		json_add(object, "oldest", NULL);
+	threads = json_add_array(object, "in_progress");
+	for (size_t i = 0; i < queue->nr_in_progress; i++)
+		add_sighting(json_add_object(threads, NULL), &queue->in_progress[i], "state",
+			     "pid");
 }
 
 static void add_load(struct json_object *object, const struct pool *pool)
@@ -220,5 +288,5 @@ int cmd_stats(int argc, char **argv)
 		return show_pools(POOLS_LOAD | POOLS_INSIST, print_prometheus);
 	if (formats.json)
 		return show_pools(POOLS_THEFTS | POOLS_LOAD, print_json);
-	return show_pools(POOLS_THEFTS, print_text);
+	return show_pools(POOLS_THEFTS | POOLS_LOAD, print_text);
 }

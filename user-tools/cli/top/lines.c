@@ -209,6 +209,14 @@ struct lines compact_lines(const struct frame *frame, int width, int height)
 	return grid_lines(frame, width, true);
 }
 
+static struct word queue_id(const struct queue *queue)
+{
+	struct word word;
+
+	snprintf(word.text, sizeof(word.text), "%" PRIu64, queue->id);
+	return word;
+}
+
 /* The name is last, since it can hold anything, spaces and wide characters too. */
 #define QUEUE_FORMAT "%s %4s %-6s %5s %8s %7s %7s %7s  %s"
 
@@ -224,18 +232,55 @@ struct lines queue_lines(const struct frame *frame, int width)
 	for (size_t i = 0; i < frame->nr_queues; i++) {
 		const struct queue_rates *rates = &frame->queues[i];
 		const struct queue *queue = rates->queue;
-		struct word id, limit = { "-" };
+		struct word limit = { "-" };
 
-		snprintf(id.text, sizeof(id.text), "%" PRIu64, queue->id);
 		if (queue->max_active)
 			limit = amount(&layout, (double)queue->max_active);
 		add_line(&lines, false,
 			 format_text(QUEUE_FORMAT, pool_name(&layout, rates->pool->name).text,
-				     id.text, queue->priority, limit.text,
+				     queue_id(queue).text, queue->priority, limit.text,
 				     amount(&layout, rates->submitted).text,
 				     amount(&layout, rates->started).text,
 				     amount(&layout, (double)queue->backlog).text,
 				     duration(&layout, rates->wait_ns).text, queue->name));
+	}
+	return lines;
+}
+
+#define JOB_FORMAT "%s %4s %4s %5s %7s %5s %*s %-13s  %s"
+
+struct lines job_lines(const struct frame *frame, int width)
+{
+	struct layout layout = lay_out(frame, width);
+	const char *oldest = layout.rounded ? " OLDEST" : "OLDEST/us";
+	struct lines lines = { .headings = 1 };
+
+	add_line(&lines, true,
+		 format_text(JOB_FORMAT, pool_name(&layout, "POOL").text, "ID", "RUN", "SLEEP",
+			     "THREADS", "CPU", 0, oldest, "WHY", "QUEUE"));
+	for (size_t i = 0; i < frame->nr_queues; i++) {
+		const struct queue_rates *rates = &frame->queues[i];
+		const struct queue *queue = rates->queue;
+		const char *why = queue->oldest.state;
+		double waited = why ? 1e6 * (double)queue->oldest.number : -1;
+		struct word cpu;
+		char *text;
+
+		if (!queue->threads && !why && rates->cpus < IDLE_SHARE)
+			continue;
+		snprintf(cpu.text, sizeof(cpu.text), "%.0f%%", 100 * rates->cpus);
+		add_line(&lines, false,
+			 format_text(JOB_FORMAT, pool_name(&layout, rates->pool->name).text,
+				     queue_id(queue).text,
+				     amount(&layout, (double)queue->running).text,
+				     amount(&layout, (double)queue->sleeping).text,
+				     amount(&layout, (double)queue->threads).text, cpu.text,
+				     (int)strlen(oldest), duration(&layout, waited).text,
+				     why ?: "-", queue->name));
+		text = describe_queue(queue);
+		for (char *rest = text; rest && *rest;)
+			add_line(&lines, false, must(strdup(strsep(&rest, "\n"))));
+		free(text);
 	}
 	return lines;
 }

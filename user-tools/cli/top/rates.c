@@ -74,6 +74,7 @@ static struct queue_rates rate_queue(const struct pool *pool, const struct queue
 		.submitted = growth(before->submitted, now->submitted) / seconds,
 		.started = growth(before->started, now->started) / seconds,
 		.wait_ns = waits > 0 ? growth(before->wait_ns, now->wait_ns) / waits : -1,
+		.cpus = growth(before->cpu_ns, now->cpu_ns) / NS_PER_SECOND / seconds,
 	};
 }
 

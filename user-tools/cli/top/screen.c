@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /*
- * kws top on a terminal: a pane of workers above one of queues, and a status line.
+ * kws top on a terminal: panes of workers, of queues and of their jobs, and a status line.
  *
  * Packages: ncursesw
  */
@@ -29,7 +29,7 @@ static const char *const key_help[] = {
 	"Up Down, k j   scroll by a line",
 	"PgUp PgDn      scroll by a page; Home and End go all the way",
 	"Left Right     scroll sideways",
-	"Tab            scroll the other table",
+	"Tab            scroll the next table",
 	"c              several workers to a line, or one with its steals",
 	"s              the busiest first, or in order",
 	"+ -            double or halve the delay",
@@ -43,9 +43,12 @@ static const char *const key_help[] = {
 	"LIMIT          the most jobs that the queue may have in progress",
 	"BACKLOG        its jobs that are due and have not started",
 	"WAIT           how long those that started had waited, on average",
+	"RUN, SLEEP     its jobs in progress that are running, and that are not",
+	"THREADS, CPU   the threads that work for it, and their share of one CPU",
+	"OLDEST, WHY    how long the first of its backlog has waited, and for what",
 };
 
-enum { WORKERS, QUEUES, NR_PANES };
+enum { WORKERS, QUEUES, JOBS, NR_PANES };
 
 struct pane {
 	int first;		/* the first row shown, not counting headings */
@@ -132,15 +135,19 @@ static void draw_status(const struct view *view)
 {
 	char *workers = describe_pane(view, WORKERS, "workers");
 	char *queues = describe_pane(view, QUEUES, "queues");
+	char *jobs = describe_pane(view, JOBS, "jobs");
 	char *pace = format_text("every %.3g s", (double)view->options.delay_ns / NS_PER_SECOND);
-	char *text = format_text("q quit  h help  c %s %s %s  %s%s",
+	char *text = format_text("q quit  h help  c %s %s %s%s%s  %s%s",
 				 view->compact ? "detail " : "compact", workers, queues,
+				 view->panes[JOBS].rows ? " " : "",
+				 view->panes[JOBS].rows ? jobs : "",
 				 view->paused ? "PAUSED" : pace,
 				 view->options.busiest ? ", sorted" : "");
 
 	draw_text(LINES - 1, 0, text, A_REVERSE);
 	free(text);
 	free(pace);
+	free(jobs);
 	free(queues);
 	free(workers);
 }
@@ -162,13 +169,17 @@ static int widest(const struct lines *lines)
 
 static void draw_tables(struct view *view, struct frame *frame)
 {
-	int room = LINES > 2 ? LINES - 1 : LINES, upper, reserved;
-	struct lines workers, queues;
+	int room = LINES > 2 ? LINES - 1 : LINES, upper, middle, lower, reserved, width;
+	struct lines workers, queues, jobs;
 
 	frame_sort(frame, view->options.busiest);
 	workers = worker_lines(frame, COLS);
 	queues = queue_lines(frame, COLS);
-	/* However many workers there are, the queues can have a third of the room. */
+	jobs = job_lines(frame, COLS);
+	/* The jobs can have a third of the room, if there are any. */
+	lower = jobs.count > jobs.headings ? MIN((int)jobs.count, room / 3) : 0;
+	room -= lower;
+	/* However many workers there are, the queues can have a third of the rest. */
 	reserved = MIN((int)queues.count, MAX(room / 3, room > 1));
 	if (!view->chosen)
 		view->compact = (int)workers.count > room - reserved &&
@@ -177,15 +188,22 @@ static void draw_tables(struct view *view, struct frame *frame)
 		lines_free(&workers);
 		workers = compact_lines(frame, COLS, room - reserved);
 	}
-	view->shift = MAX(MIN(view->shift, MAX(widest(&workers), widest(&queues)) - COLS), 0);
+	width = MAX(MAX(widest(&workers), widest(&queues)), lower ? widest(&jobs) : 0);
+	view->shift = MAX(MIN(view->shift, width - COLS), 0);
 
 	upper = MIN((int)workers.count, room - reserved);
 	draw_pane(view, WORKERS, &workers, 0, upper);
 	if (upper + (int)queues.count < room)
 		upper++;
-	draw_pane(view, QUEUES, &queues, upper, room - upper);
+	middle = MIN((int)queues.count + 1, room - upper);
+	draw_pane(view, QUEUES, &queues, upper, middle);
+	room += lower;
+	draw_pane(view, JOBS, &jobs, upper + middle, lower ? room - upper - middle : 0);
+	if (view->focus == JOBS && !lower)
+		view->focus = WORKERS;
 	if (room < LINES)
 		draw_status(view);
+	lines_free(&jobs);
 	lines_free(&queues);
 	lines_free(&workers);
 }

@@ -20,6 +20,8 @@ static const char help[] =
 	"  LIMIT    the most jobs that the queue may have in progress\n"
 	"  BACKLOG  its jobs that are due and have not started\n"
 	"  WAIT     how long those that started had waited, on average\n"
+	"  RUN      its jobs in progress that are running; SLEEP, those that are not\n"
+	"  OLDEST   how long the first of its backlog has waited, and WHY\n"
 	"\n"
 	"Examples:\n"
 	"  kws top -d 0.5\n"
@@ -57,6 +59,7 @@ static int top_batch(struct frame *frame, const struct top_options *options)
 		frame_sort(frame, options->busiest);
 		print_lines(worker_lines(frame, 0));
 		print_lines(queue_lines(frame, 0));
+		print_lines(job_lines(frame, 0));
 		if (!flush_output())
 			return EXIT_FAILURE;
 	}

@@ -22,6 +22,7 @@ struct queue_rates {
 	double submitted;
 	double started;
 	double wait_ns;			/* the mean; negative if no run was timed */
+	double cpus;			/* how many it kept busy */
 };
 
 struct frame {
@@ -58,6 +59,8 @@ struct lines worker_lines(const struct frame *frame, int width);
 /* Several workers to a line. If that takes more than @height, an idle pool has only its sum. */
 struct lines compact_lines(const struct frame *frame, int width, int height);
 struct lines queue_lines(const struct frame *frame, int width);
+/* Only the queues that have something in progress or waiting, or have used CPU time. */
+struct lines job_lines(const struct frame *frame, int width);
 void lines_free(struct lines *lines);
 
 /* screen.c */

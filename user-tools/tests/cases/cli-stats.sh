@@ -49,7 +49,7 @@ same "each worker's figures are those of sysfs" \
 
 same "so are each queue's" "$(sort queues)" "$(jq -r '
 	.pools[] | .name as $pool | .queues[] | "/sys/kernel/kws/\($pool)/queue\(.id)/" +
-		(del(.id) | to_entries[] | "\(.key):\(.value)")' after | sort)"
+		(del(.id, .oldest, .in_progress) | to_entries[] | "\(.key):\(.value)")' after | sort)"
 
 same "Prometheus gets the same figures" "$(jq -r '
 	def seconds: "\(. / 1e9 | floor).\("00000000\(.)"[-9:])";
@@ -64,6 +64,7 @@ same "Prometheus gets the same figures" "$(jq -r '
 	(.queues[] | "\($pool),queue=\"\(.name)\",id=\"\(.id)\"" as $queue |
 		{high_priority: (if .priority == "high" then 1 else 0 end), max_active, backlog,
 			submitted_total: .submitted, started_total: .started, waits_total: .waits,
+			running, sleeping, threads, cpu_seconds_total: .cpu_ns | seconds,
 			wait_seconds_total: .wait_ns | seconds} | samples("queue"; $queue))' after | sort)" \
 	"$(grep -v '^#' metrics | sort)"
 same "each metric follows its own type" '' "$(awk -F '[ {]' '$2 == "TYPE" { name = $3 }
@@ -88,6 +89,10 @@ same "the text has the same figures" "$(jq -r '
 			((.stolen_from[] | "\(.cpu):\(.steals)") // "-")] | join(" ")),
 		"steals by tier: " +
 			([.steals_by_tier | to_entries[] | "\(.key) \(.value)"] | join(", ")),
+		"ID STARTED BACKLOG RUN SLEEP THREADS CPU/s OLDEST/ms WHY QUEUE",
+		(.queues[] | [.id, .started, .backlog, .running, .sleeping, .threads,
+			(.cpu_ns / 1e6 | round | "\(. / 1000 | floor).\("00\(.)"[-3:])"), "-", "-", .name] |
+			join(" ")),
 		""),
 	"total: \(.tasks) tasks, \(.steals) steals"' after)" "$(tr -s ' ' <text | sed 's/^ //')"
 

@@ -48,7 +48,7 @@ worker() {
 }
 queue() {
 	fill "$1" name="${1##*/}" priority=normal max_active=0 submitted="$2" started="$3" backlog="$4" \
-		waits="$5" wait_ns="$6"
+		waits="$5" wait_ns="$6" cpu_ns="${7:-0}" running=0 sleeping=0 threads=0 oldest= in_progress=
 }
 
 # The last pool's FIFO holds the first reading up while the first pool's figures change.
@@ -59,6 +59,7 @@ fill fake/default spares=0
 mkfifo fake/last/spares
 worker fake/default/cpu0 0 7000000000 9000000 1 1 1 1 1 1
 worker fake/default/cpu1 0 0 500 0 0 0 0 0 0
+queue fake/default/queue0 0 0 0 0 0
 queue fake/default/queue1 5 5 0 5 5
 queue fake/default/queue2 5000 4000 0 10 9000000
 mount -o bind fake /sys/kernel/kws
@@ -69,7 +70,7 @@ kws top -b -s -d 0.2 -n 1 >exact &
 	fill fake/last spares=0
 	worker fake/default/cpu0 7 7100000000 9100000 10001 20001 30001 40001 50001 60001
 	worker fake/default/cpu1 2 0 499 0 0 0 0 0 0
-	queue fake/default/queue2 25000 14000 11 14 9010000
+	queue fake/default/queue2 25000 14000 11 14 9010000 100000000
 	queue fake/default/queue3 300 100 200 100 700000
 	mkdir fake/default/queue4
 	# The delay runs from the start of a frame, so alone it puts no floor under a worker's interval.
@@ -78,7 +79,7 @@ kws top -b -s -d 0.2 -n 1 >exact &
 } >fake/last/spares
 wait $!
 same "it exits with 0 after --count" 0 $?
-rm fake/default/nice
+rm fake/default/queue0/oldest
 gives "an older module is named as the cause" 1 '' \
 	'kws: the kws module that is loaded is older than this program: reload it' kws top -n 1
 umount /sys/kernel/kws
@@ -90,8 +91,10 @@ check "a pool sums its workers, and averages their time" has exact \
 	'$1 == "default" && $2 == "all" && $4 == 9 && $5 > 0 && rounds($3, $5 / 2e4)'
 check "a counter that wraps gives no rate" has exact '$2 == "1" && $4 == 2 && $5 == "0"'
 check "a wait is the mean of the interval" has exact '$9 == "queue2" && near($5, 2 * $6, 0.01) && $8 == 2.5'
+check "CPU time is growth over time" has exact '$9 == "queue2" && $3 == "normal" { started = $6 }
+	$9 == "queue2" && $6 ~ /%$/ && rounds($6, started / 1000)'
 check "a new queue counts from zero" has exact '$9 == "queue3" && near($5, 3 * $6, 0.01) && $8 == 7'
-same "queues that vanish are left out, and the busiest is first" "queue3 queue2" \
+same "queues that vanish are left out, and the busiest is first" "queue3 queue2 queue0" \
 	"$(awk '$3 == "normal" { print $9 }' exact | xargs)"
 
 gives "it stops when it cannot write" 1 '' \
