@@ -17,11 +17,12 @@ sleep 2
 same "0 turns it off" "" "$(reports)"
 echo 2 >$limit
 for _ in $(seq 60); do
-	[ "$(reports | wc -l)" -lt 4 ] || break
+	[ "$(reports | wc -l)" -lt 5 ] || break
 	sleep 1
 done
 sleep 2
 same "each is reported once" 'caller_body of queue "wide" on pool default has run
+chunk_body of queue "wide" on pool default has run
 guest_body of queue "wide" on pool default has run
 spinner_body of queue "odd\nname" on pool single has run
 waiter_body of queue "odd\nname" on pool single has waited' "$(reports)"

@@ -120,7 +120,7 @@ static void closure_equals_a_serial_search(struct kunit *test)
 
 	KUNIT_EXPECT_EQ(test, run_from_zero(&walk->outer), 0);
 	check_closure(test, walk);
-	if (kind->kind == KWS_WORKLIST_EXACT)
+	if (kind->kind == KWS_WORKLIST_EXACT || kind->kind == KWS_WORKLIST_DEFAULT)
 		KUNIT_EXPECT_EQ(test, atomic_read(&walk->calls), atomic_read(&walk->pushes) + 1);
 }
 

@@ -11,6 +11,7 @@ static const struct act {
 	unsigned int weight;
 } repertoire[] = {
 	{ "jobs", act_jobs, 30 },
+	{ "parcels", act_parcels, 15 },
 	{ "ping", act_ping, 15 },
 	{ "fib", act_fib, 20 },
 	{ "program", act_program, 40 },

@@ -303,7 +303,7 @@ void act_worklist(struct actor *actor)
 		int runs = atomic_read(&search->ledger[i]);
 
 		wrong += !err && (!runs || !kws_worklist_claimed(search->list, i));
-		wrong += attr.kind == KWS_WORKLIST_EXACT && runs > 1;
+		wrong += (!attr.kind || attr.kind == KWS_WORKLIST_EXACT) && runs > 1;
 		actor->tasks += !!runs;
 	}
 	torture_check(!wrong);

@@ -56,6 +56,12 @@ static int entry_body(struct kws_ctx *ctx, struct kws_task *task)
 	return 0;
 }
 
+static void entry_handler(struct kws_ctx *ctx, struct kws_job *job)
+{
+	torture_check(kws_current_job() == job);
+	entry_body(ctx, &job->task);
+}
+
 static void entry_done(struct kws_job *job, int error)
 {
 	struct entry *entry = container_of(job, struct entry, job);
@@ -78,7 +84,12 @@ static struct entry *new_entry(struct troupe *troupe)
 	entry->troupe = troupe;
 	entry->dice = roll(actor, U32_MAX);
 	atomic_set(&entry->encores, roll(actor, 3));
-	kws_job_init(&entry->job, entry_body, &attr);
+	if (attr.near > 0 && roll(actor, 2))
+		attr.near = kws_on_cpu(attr.near - 1);
+	if (roll(actor, 2))
+		kws_job_init(&entry->job, entry_body, &attr);
+	else
+		kws_job_init(&entry->job, entry_handler, &attr);
 	return entry;
 }
 
@@ -88,9 +99,7 @@ static void close_entry(struct entry *entry)
 	int started = atomic_read(&entry->accepted) - atomic_read(&entry->withdrawn);
 	int runs = atomic_read(&entry->runs);
 
-	/* A cancel can get in between the start of a run and its body. */
-	if (torture_check(!atomic_read(&entry->inside)) &&
-	    torture_check(runs <= started && runs >= started - atomic_read(&entry->cancels)) &&
+	if (torture_check(!atomic_read(&entry->inside)) && torture_check(runs == started) &&
 	    torture_check(!entry->job.done || atomic_read(&entry->callbacks) == started)) {
 		entry->troupe->actor->tasks += runs;
 		kfree(entry);
@@ -104,8 +113,11 @@ static void step_in_any_context(void *arg)
 	struct entry *entry = troupe->subject;
 
 	if (troupe->step % 8 == 0) {
-		atomic_inc(&entry->cancels);
-		atomic_add(kws_cancel(&entry->job), &entry->withdrawn);
+		atomic_add(troupe->step / 8 % 2, &entry->cancels);
+		atomic_add((troupe->step / 8 % 2 ? kws_cancel : kws_withdraw)(&entry->job),
+			   &entry->withdrawn);
+	} else if (troupe->step % 8 == 2) {
+		tally(entry, kws_rearm(queue, &entry->job, (int)(troupe->step % 500000) - 100000));
 	} else if (troupe->step % 8 == 1) {
 		tally(entry, kws_submit_delayed(queue, &entry->job, troupe->step % 500000));
 	} else {
@@ -116,7 +128,17 @@ static void step_in_any_context(void *arg)
 static void cancel_and_wait(struct entry *entry)
 {
 	atomic_inc(&entry->cancels);
-	atomic_add(kws_cancel_sync(&entry->job), &entry->withdrawn);
+	atomic_add((entry->dice & 2 ? kws_cancel_sync : kws_withdraw_sync)(&entry->job),
+		   &entry->withdrawn);
+}
+
+/* Only the actor takes runs back, so every run that was accepted before this must have begun. */
+static void flush_entry(struct entry *entry)
+{
+	int owed = atomic_read(&entry->accepted) - atomic_read(&entry->withdrawn);
+
+	kws_flush(&entry->job);
+	torture_check(atomic_read(entry->job.done ? &entry->callbacks : &entry->runs) >= owed);
 }
 
 static void take_step(struct troupe *troupe)
@@ -131,7 +153,10 @@ static void take_step(struct troupe *troupe)
 		tally(entry, kws_submit_wait(actor->queue, &entry->job));
 		return;
 	case 1:
-		kws_queue_flush(actor->queue);
+		(roll(actor, 2) ? kws_queue_flush : kws_queue_drain)(actor->queue);
+		return;
+	case 5:
+		flush_entry(entry);
 		return;
 	case 2:
 		cancel_and_wait(entry);
@@ -191,6 +216,70 @@ void act_jobs(struct actor *actor)
 	/* After a failure, jobs may still be using it. */
 	if (!torture_failed())
 		kfree(troupe);
+}
+
+/* Freed by whoever drops the last reference. Each accepted run holds one. */
+struct parcel {
+	struct kws_job job;
+	refcount_t references;
+	atomic_t inside, *left;
+	u32 dice;
+};
+
+static void put_parcel(struct parcel *parcel)
+{
+	atomic_t *left = parcel->left;
+
+	if (!refcount_dec_and_test(&parcel->references))
+		return;
+	memset(parcel, 0x5a, sizeof(*parcel));
+	barrier_data(parcel);
+	kfree(parcel);
+	atomic_dec_return(left);
+}
+
+static void open_parcel(struct kws_ctx *ctx, struct kws_job *job)
+{
+	struct parcel *parcel = container_of(job, struct parcel, job);
+	u32 dice = parcel->dice;
+
+	torture_check(atomic_inc_return(&parcel->inside) == 1);
+	torture_linger(dice);
+	atomic_dec(&parcel->inside);
+	put_parcel(parcel);
+	torture_linger(~dice);
+}
+
+/* Handlers that free their jobs, while the sender rearms, flushes and withdraws them. */
+void act_parcels(struct actor *actor)
+{
+	unsigned int count = roll(actor, 30), step;
+	atomic_t left = ATOMIC_INIT(count);
+
+	actor->tasks += count;
+	while (count--) {
+		struct parcel *parcel = torture_alloc(sizeof(*parcel));
+
+		parcel->left = &left;
+		parcel->dice = roll(actor, U32_MAX);
+		refcount_set(&parcel->references, 1);
+		kws_job_init(&parcel->job, open_parcel, NULL);
+		for (step = roll(actor, 5); step; step--) {
+			refcount_inc(&parcel->references);
+			if (kws_rearm(actor->queue, &parcel->job, roll(actor, 8) * 9000LL - 20000))
+				put_parcel(parcel);
+			udelay(roll(actor, 1 << roll(actor, 7)));
+			if (!roll(actor, 8))
+				kws_flush(&parcel->job);
+			if (!roll(actor, 4) && kws_withdraw(&parcel->job))
+				put_parcel(parcel);
+		}
+		put_parcel(parcel);
+	}
+	while (atomic_read_acquire(&left)) {
+		kws_queue_drain(actor->queue);
+		usleep_range(50, 100);
+	}
 }
 
 struct ping {

@@ -94,6 +94,7 @@ bool innocent_is_owed(const struct innocent *innocent, unsigned long when);
 
 /* The acts. jobs.c: */
 void act_jobs(struct actor *actor);
+void act_parcels(struct actor *actor);
 void act_ping(struct actor *actor);
 /* trees.c */
 void act_fib(struct actor *actor);
