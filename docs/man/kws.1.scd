@@ -247,6 +247,8 @@ CPU   TASKS  STEALS  FAILED  LEAPFROGS  SLEEPS  FROM
   0  736235      51      34         18      15  1:51
   1  720487      42      45         35      13  0:42
 steals by tier: cpu 0, smt 0, cluster 0, llc 93, node 0, remote 0
+ID STARTED BACKLOG RUN SLEEP THREADS CPU/s OLDEST/ms WHY QUEUE
+ 0      12       0   0     0       0 0.094         - -   default
 ```
 
 Counts start when a pool is made and go when it is destroyed. They are read one
@@ -271,6 +273,9 @@ by one, so on a busy pool they need not add up exactly.
 *FROM*
 	This worker's steals by victim, as CPU:STEALS.
 
+Each queue has its runs *STARTED*, its *BACKLOG*, its CPU time in seconds, and
+the columns and lines that *kws top* has for its jobs.
+
 *--prometheus* prints the text exposition format. The names of queues appear in
 labels as a terminal would show them. The metrics, with their labels:
 
@@ -283,6 +288,8 @@ kws_worker_{failed_steals,leapfrogs}_total               pool, cpu
 kws_worker_steals_total                                  pool, cpu, tier
 kws_queue_{high_priority,max_active,backlog}             pool, queue, id
 kws_queue_{submitted,started,waits,wait_seconds}_total   pool, queue, id
+kws_queue_{running,sleeping,threads,cpu_seconds_total}   pool, queue, id
+kws_queue_oldest_wait_seconds                            the same, why
 ```
 
 # KWS TOP
@@ -301,6 +308,23 @@ Each queue has its priority, its *LIMIT* (max_active), its runs submitted and
 started a second, its *BACKLOG*, and the mean *WAIT* of the runs that started
 since the last update.
 
+A third table has the queues that are busy or waiting: the jobs in progress that
+*RUN* and that *SLEEP*, the *THREADS* that work on them, and their share of one
+*CPU*; how long the *OLDEST* job of the backlog has waited, and *WHY*. Indented
+lines name the functions in progress, with a thread of each, and after 0.1 s the
+function that waits. The reasons are:
+
+; text
+```
+max_active     the queue is at its limit of jobs in progress
+previous_run   the same job's previous run has not ended
+queue_threads  the queue has all the threads that it may have
+pool_threads   the pool has all the threads that it may have
+new_thread     a thread is being made, which takes memory
+cpu            its CPU is busy with other work
+frozen         the queue is frozen for suspend
+```
+
 *-d*, *--delay*=_SECONDS_
 	The time between updates, from 0.01. The default is 1.
 
@@ -315,7 +339,7 @@ since the last update.
 	implied unless standard input and output are both a terminal.
 
 The arrows, *j*, *k*, PgUp, PgDn, Home and End scroll, and Tab moves to the
-other table. *c* switches between cells and rows, *s* sorts, *+* and *-* double
+next table. *c* switches between cells and rows, *s* sorts, *+* and *-* double
 and halve the delay, Space pauses, *h* shows the keys, and *q* quits.
 
 # KWS TRACE
@@ -452,13 +476,15 @@ stats  {COUNTERS, pools: [{POOL, COUNTERS, nice, spin_us,
            workers: [{cpu, online, COUNTERS, busy_ns, depth,
               stolen_from: [{cpu, steals}]}],
            queues: [{id, name, priority, max_active, submitted,
-              started, backlog, waits, wait_ns}]}]}
+              started, backlog, waits, wait_ns, running, sleeping,
+              threads, cpu_ns, oldest: {why, wait_ms, function},
+              in_progress: [{state, pid, function}]}]}]}
 info   {version, modules: [NAME], pools: [{POOL}],
         device: {path, workers, LIMITS, operations: [{name,
            params_size, max_input, max_output}]}}
 ```
 
-*device* is null if it cannot be opened. Its limits have the names of the fields
+*oldest* is null if no job waits, and *device* if it cannot be opened. Its limits have the names of the fields
 of struct kws_info.
 
 # DIAGNOSTICS
