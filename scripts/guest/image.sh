@@ -76,6 +76,14 @@ image_terminal() {
 	false
 }
 
+# image_utf16 ROOT: glibc's iconv loads this converter as a module, which ldd does not show.
+image_utf16() {
+	local folder
+	folder=$(dirname "$(realpath -m "$(gcc -print-file-name=gconv/UTF-16.so)")")
+	[ ! -f "$folder/UTF-16.so" ] ||
+		install -Dm644 -t "$1$folder" "$folder"/{UTF-16.so,gconv-modules}
+}
+
 # image_base ROOT BUSYBOX
 image_base() {
 	mkdir -p "$1"/{dev,disk,etc,proc,run,sys,tmp,work}
@@ -86,6 +94,7 @@ image_base() {
 	printf '%s\n' root:x:0:0::/work:/bin/sh nobody:x:65534:65534::/tmp:/bin/sh >"$1/etc/passwd"
 	printf '%s\n' root:x:0: nogroup:x:65534: >"$1/etc/group"
 	image_terminal "$1" vt100 || true
+	image_utf16 "$1"
 }
 
 # image_add ROOT PATH: put a file or folder in the working folder, under its base name.

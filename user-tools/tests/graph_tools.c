@@ -127,7 +127,8 @@ static void a_bad_line_gets_its_number_and_cause(void **state)
 	(void)state;
 	for (size_t i = 0; i < ARRAY_SIZE(examples); i++)
 		expect(examples[i].text, examples[i].outcome);
-	expect_bytes("1 2\n\x1f\x8b\x08\0", 8, "2: this is not text");
+	expect_bytes("1 2\n\x1f\x8b\x08\0", 8,
+		     "2: this is not text in UTF-8, or in UTF-16 with a byte order mark");
 	memset(endless, '1', sizeof(endless) - 1);
 	expect(endless, "1: the line is too long");
 }

@@ -23,89 +23,105 @@ void lines_close(struct lines *lines)
 	if (lines->file && lines->file != stdin)
 		fclose(lines->file);
 	lines->file = NULL;
-}
-
-/* A byte, a UTF-16 code unit or EOF. Half a unit comes back as NUL, which is not text. */
-static int read_unit(struct lines *lines)
-{
-	int first = getc_unlocked(lines->file);
-	int second;
-
-	if (first == EOF || lines->encoding == LINES_BYTES)
-		return first;
-	second = getc_unlocked(lines->file);
-	if (second == EOF)
-		return 0;
-	return lines->encoding == LINES_UTF16_LE ? second << 8 | first : first << 8 | second;
-}
-
-/* Puts the character that begins with @unit at @out as UTF-8. Returns its length, or 0. */
-static size_t decode(struct lines *lines, int unit, char *out)
-{
-	size_t length;
-
-	if (lines->encoding == LINES_BYTES || unit < 0x80) {
-		*out = (char)unit;
-		return unit ? 1 : 0;
-	}
-	if (unit >> 11 == 0xd800 >> 11) {
-		int low = read_unit(lines);
-
-		if (unit >= 0xdc00 || low < 0xdc00 || low > 0xdfff)
-			return 0;
-		unit = 0x10000 + ((unit - 0xd800) << 10) + (low - 0xdc00);
-	}
-	length = 2 + (unit >= 0x800) + (unit >= 0x10000);
-	for (size_t i = length - 1; i; i--, unit >>= 6)
-		out[i] = (char)(0x80 | (unit & 0x3f));
-	out[0] = (char)(0xf00 >> length | unit);
-	return length;
+	if (lines->utf16)
+		iconv_close(lines->utf16);
+	lines->utf16 = NULL;
 }
 
 /* Windows PowerShell saves redirected output as UTF-16, with a mark. */
-static bool take_utf16_mark(struct lines *lines)
+static void take_utf16_mark(struct lines *lines)
 {
-	if (lines->zero || lines->number != 1 || lines->encoding != LINES_BYTES)
-		return false;
-	if (!memcmp(lines->text, "\xff\xfe", 2))
-		lines->encoding = LINES_UTF16_LE;
-	else if (!memcmp(lines->text, "\xfe\xff", 2))
-		lines->encoding = LINES_UTF16_BE;
-	return lines->encoding != LINES_BYTES;
+	bool little = !memcmp(lines->text, "\xff\xfe", 2);
+	iconv_t utf16;
+
+	if (!little && memcmp(lines->text, "\xfe\xff", 2) != 0)
+		return;
+	lines->held = 0;
+	utf16 = iconv_open("UTF-8", little ? "UTF-16LE" : "UTF-16BE");
+	if ((intptr_t)utf16 == -1)
+		lines->error = "this is UTF-16, which iconv cannot convert here: save it as UTF-8";
+	else
+		lines->utf16 = utf16;
+}
+
+/* Adds the character that starts with @byte to the text. A broken one becomes a NUL. */
+static void add_utf16(struct lines *lines, int byte)
+{
+	char bytes[4], *out = lines->text + lines->held;
+	size_t count = 0;
+
+	do {
+		size_t left = count + 1, room = sizeof(lines->text) - lines->held;
+		char *in = bytes;
+
+		bytes[count++] = (char)byte;
+		if (!iconv(lines->utf16, &in, &left, &out, &room)) {
+			lines->held = out - lines->text;
+			return;
+		}
+		/* EINVAL asks for more of the character. */
+		byte = errno == EINVAL && count < sizeof(bytes) ? getc_unlocked(lines->file) : EOF;
+	} while (byte != EOF);
+	lines->text[lines->held++] = '\0';
+}
+
+/* Reads on until the text ends with @last, or is longer than any line and its ending. */
+static void fill(struct lines *lines, char last)
+{
+	while (!lines->error && lines->held < LINES_MAX + 2 &&
+	       (!lines->held || lines->text[lines->held - 1] != last)) {
+		int byte = getc_unlocked(lines->file);
+
+		if (byte == EOF)
+			break;
+		if (lines->utf16) {
+			add_utf16(lines, byte);
+			continue;
+		}
+		lines->text[lines->held++] = (char)byte;
+		if (lines->held == 2 && lines->number == 1 && !lines->zero)
+			take_utf16_mark(lines);
+	}
+	if (ferror_unlocked(lines->file))
+		lines->error = strerror(errno);
+	lines->text[lines->held] = '\0';
+}
+
+/* Where the first line in the text ends. Sets &lines.error if it has a NUL. */
+static size_t find_ending(struct lines *lines)
+{
+	const char *text = lines->text;
+	size_t length;
+
+	lines->has_lf |= text[lines->held - 1] == '\n';
+	length = strcspn(text, lines->prefer_lf && lines->has_lf ? "\n" : "\r\n");
+	if (length < lines->held && !text[length])
+		lines->error = "this is not text in UTF-8, or in UTF-16 with a byte order mark";
+	return length - (length && text[length - 1] == '\r');
 }
 
 char *lines_read(struct lines *lines)
 {
 	char *text = lines->text;
-	size_t length = 0;
-	int unit;
+	size_t length;
 
 	if (lines->error)
 		return NULL;
 	lines->number++;
-	for (unit = read_unit(lines); unit != EOF; unit = read_unit(lines)) {
-		bool second_half = lines->after_cr && unit == '\n';
-		size_t added;
-
-		lines->after_cr = !lines->zero && unit == '\r';
-		if (second_half)
-			continue;
-		if (lines->zero ? !unit : unit == '\n' || unit == '\r')
-			break;
-		added = decode(lines, unit, text + length);
-		length += added;
-		if (!added || length > LINES_MAX) {
-			lines->error = added ? "the line is too long" : "this is not text";
-			return NULL;
-		}
-		if (length == 2 && take_utf16_mark(lines))
-			length = 0;
-	}
-	text[length] = '\0';
-	if (ferror_unlocked(lines->file))
-		lines->error = strerror(errno);
-	if (lines->error || (unit == EOF && !length))
+	lines->held -= lines->used;
+	memmove(text, text + lines->used, lines->held);
+	lines->used = 0;
+	fill(lines, lines->zero ? '\0' : '\n');
+	if (lines->error || !lines->held)
 		return NULL;
+
+	length = lines->zero ? strlen(text) : find_ending(lines);
+	if (length > LINES_MAX)
+		lines->error = "the line is too long";
+	if (lines->error)
+		return NULL;
+	lines->used = length + (!strncmp(text + length, "\r\n", 2) ? 2 : length < lines->held);
+	text[length] = '\0';
 	/* Files that were joined have marks in the middle too. */
 	while (!lines->zero && !strncmp(text, UTF8_BOM, strlen(UTF8_BOM)))
 		text += strlen(UTF8_BOM);

@@ -3,6 +3,8 @@
 #ifndef KWS_CLI_LINES_H
 #define KWS_CLI_LINES_H
 
+#include <iconv.h>
+
 #include "cli.h"
 
 /* The longest line: a path with every byte escaped, and some more. */
@@ -15,12 +17,15 @@ struct lines {
 	FILE *file;
 	const char *name;		/* for messages */
 	bool zero;			/* a NUL ends a line, and all other bytes are its own */
+	bool prefer_lf;			/* a lone CR ends no line of a file that has LFs */
 	unsigned long number;		/* of the last line read */
 	const char *error;		/* why the rest cannot be read */
 
-	enum { LINES_BYTES, LINES_UTF16_LE, LINES_UTF16_BE } encoding;
-	bool after_cr;
-	char text[LINES_MAX + 8];	/* room for one more character and a NUL */
+	iconv_t utf16;			/* NULL unless the file is marked as UTF-16 */
+	bool has_lf;
+	size_t held;			/* bytes in @text */
+	size_t used;			/* those of them that the last line took */
+	char text[LINES_MAX + 8];	/* room for an ending, one more character and a NUL */
 };
 
 /* "-" is standard input. Reports a failure itself. */

@@ -1,31 +1,46 @@
 // SPDX-License-Identifier: MIT
 /* Showing arbitrary bytes as text. This assumes UTF-8, whatever the locale. */
+#include <errno.h>
+#include <iconv.h>
 #include <stdarg.h>
 #include <string.h>
 #include <unistd.h>
+#include <wchar.h>
 
 #include "cli.h"
 
+#define LAST_CHARACTER 0x10ffff
+
+/* The character at @text and its *@length, which is 0 if the bytes are not UTF-8. */
+static wchar_t decode(const char *text, size_t *length)
+{
+	/* Unlike mbrtowc(), this needs no locale; and glibc has it built in, not in a module. */
+	static _Thread_local iconv_t decoder;
+	size_t left = strnlen(text, 4), room = sizeof(wchar_t);
+	wchar_t code = (unsigned char)*text;
+	char *in = (char *)text, *out = (char *)&code;
+	int error = errno;
+
+	/* Nearly all text is ASCII, and a call for each byte would slow long lists down. */
+	*length = 1;
+	if (code < 0x80)
+		return code;
+	if (!decoder)
+		decoder = iconv_open("WCHAR_T", "UTF-8");
+	if ((intptr_t)decoder == -1)
+		must(NULL);
+	/* It stops after one character, for want of room. */
+	iconv(decoder, &in, &left, &out, &room);
+	errno = error;
+	*length = code <= LAST_CHARACTER ? in - text : 0;
+	return code;
+}
+
 size_t utf8_length(const char *text)
 {
-	static const uint32_t smallest[] = { [2] = 0x80, [3] = 0x800, [4] = 0x10000 };
-	const unsigned char *bytes = (const unsigned char *)text;
 	size_t length;
-	uint32_t code;
 
-	if (bytes[0] < 0x80)
-		return 1;
-	if (bytes[0] < 0xc0 || bytes[0] >= 0xf8)
-		return 0;
-	length = 2 + (bytes[0] >= 0xe0) + (bytes[0] >= 0xf0);
-	code = bytes[0] & (0x7f >> length);
-	for (size_t i = 1; i < length; i++) {
-		if ((bytes[i] & 0xc0) != 0x80)
-			return 0;
-		code = code << 6 | (bytes[i] & 0x3f);
-	}
-	if (code < smallest[length] || code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff))
-		return 0;
+	decode(text, &length);
 	return length;
 }
 
@@ -39,11 +54,10 @@ bool is_utf8(const char *text)
 /* As utf8_length(), but 0 for the C0 and C1 controls and DEL too. */
 static size_t printable_length(const char *text)
 {
-	const unsigned char *bytes = (const unsigned char *)text;
+	size_t length;
+	wchar_t code = decode(text, &length);
 
-	if (bytes[0] < 0x20 || bytes[0] == 0x7f || (bytes[0] == 0xc2 && bytes[1] < 0xa0))
-		return 0;
-	return utf8_length(text);
+	return code < 0x20 || (code >= 0x7f && code < 0xa0) ? 0 : length;
 }
 
 static size_t printable_span(const char *text)

@@ -65,7 +65,8 @@ gives "--files-from: a file named like a comment, and -r" 0 "$(lines "$sum  #a" 
 	kws sum -r --files-from=list
 printf 'a\0%s\0' "$odd" >list
 gives "--files0-from" 0 "$("$ref/sha256sum" a "$odd")" '' kws sum --files0-from=list
-gives "--files-from refuses NULs" 1 '' 'kws: list:1: this is not text' kws sum --files-from=list
+gives "--files-from refuses NULs" 1 '' \
+	'kws: list:1: this is not text in UTF-8, or in UTF-16 with a byte order mark' kws sum --files-from=list
 gives "an empty list is not standard input" 0 '' '' kws sum --files-from=/dev/null <a
 gives "a missing list" 1 '' 'kws: missing: No such file or directory' kws verity --files-from=missing a
 

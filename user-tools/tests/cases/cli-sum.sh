@@ -146,7 +146,7 @@ unchecked() {
 unchecked "an empty list" /dev/null
 with_notes </dev/null >list
 unchecked "only comments" list
-unchecked "endless zeros" /dev/zero 'this is not text'
+unchecked "endless zeros" /dev/zero 'this is not text in UTF-8, or in UTF-16 with a byte order mark'
 unchecked "a folder" odd 'Is a directory'
 printf %020000d 0 >list
 unchecked "a long line" list 'the line is too long'
@@ -158,6 +158,8 @@ gives "-c: space after a name counts unless only the bare name exists" 1 \
 	"$(lines 'a: OK' 'a  : FAILED' 'c : FAILED open or read')" \
 	"$(lines 'kws: c : No such file or directory (the list has white space around this name)' \
 		'kws: list: 1 OK, 1 different, 1 unreadable, 0 bad lines')" kws sum -c list
+
+cmocka "$origin/bin/text_tools"
 
 mkdir -p /dev/pts
 mount -t devpts none /dev/pts
