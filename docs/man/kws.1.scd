@@ -35,7 +35,8 @@ a single file; SHA-256 and XXH64 cannot. Pipes, devices and most of /proc are
 streamed one at a time, in constant memory.
 
 *-a*, *--algorithm*=_NAME_
-	*sha256* (the default), *crc32c* or *xxh64*.
+	*sha256* (the default), *crc32c* or *xxh64*. With *--check*, the algorithms
+	to accept, with commas between them.
 
 *--tag*
 	Print "SHA256 (NAME) = DIGEST".
@@ -60,7 +61,7 @@ These go with *--check*:
 	Print nothing for a file that is OK.
 
 *--status*
-	Print no verdicts, bad lines or summary.
+	Print no verdicts, bad lines or summary. A list that needs *-a* still says so.
 
 *-w*, *--warn*
 	Print all verdicts and bad lines, which is the default.
@@ -71,14 +72,18 @@ These go with *--check*:
 *--ignore-missing*
 	Pass over files that do not exist.
 
-A list may have plain lines, with two spaces, a space and \*, or one space or
-tab between digest and name; and tagged lines, also in OpenSSL's form
-"SHA2-256(NAME)= DIGEST". The tags are SHA256, CRC32C and XXH64.
-Digests may be in either case. The tag or the digest's
-length chooses the algorithm; with *-a*, any other is a bad line. Each bad line
-is reported by number, and the others are still checked. A list fails if no file
-in it was checked. For a signed list, pipe the output of *gpg --decrypt* in, and
-give *-a* and *--strict*.
+A list may have plain lines, and tagged lines, also in OpenSSL's form
+"SHA2-256(NAME)= DIGEST". The tags are SHA256, CRC32C and XXH64. Digests may be
+in either case. A plain line has two spaces, a space and \*, or only one space
+or tab between digest and name. As in *sha256sum*, the first plain line decides
+for its list. If it has only one, later names may start with a space or \*;
+otherwise a line with only one is a bad line.
+
+The tag or the digest's length gives a line's algorithm. Any but SHA-256 makes
+it a bad line, unless *-a* names it: CRC32C and XXH64 are easy to forge. Each
+bad line is reported by number, and the others are still checked. A list fails
+if no file in it was checked. For a signed list, pipe the output of
+*gpg --decrypt* in, and give *--strict*.
 
 # KWS VERITY
 
@@ -200,9 +205,10 @@ quotes, with the escapes \\\\, \\", \\n, \\r, \\t and \\xHH. A # comment may
 follow a _FILE_ that is in quotes. As _FILE_, *-* is standard input.
 
 A line without *output* prints "OPERATION (FILE) = HEX", which for checksums of
-whole files is what *kws sum -c* reads. Lines run in parallel and print in
-order. One that reads an earlier line's output waits for it, and fails if that
-was not written. A bad line is reported by number, and the rest still run.
+whole files is what *kws sum -c* reads, given their algorithms with *-a*. Lines
+run in parallel and print in order. One that reads an earlier line's output
+waits for it, and fails if that was not written. A bad line is reported by
+number, and the rest still run.
 
 # KWS INFO
 
@@ -425,12 +431,14 @@ except that *-r* holds the names in the folders that it is inside.
 
 Checksum lists, lists of names and manifests are read alike.
 
-- Lines end with LF, CR LF or CR, or with nothing if they are the last.
+- Lines end with LF, CR LF or CR, or with nothing if they are the last. In a
+  checksum list that has LFs, a lone CR is part of a name.
 - A byte order mark may come first: of UTF-8, or of UTF-16 in either order,
-  which is converted to UTF-8.
+  which *iconv*(3) converts to UTF-8.
 - Lines that are blank, or start with # or ;, are skipped.
-- White space after a name is dropped in a manifest. In a list, it is dropped if
-  only the name without it exists.
+- White space after a name is dropped in a manifest, and is part of the name in
+  a checksum list. In a list of names, it is dropped if only the name without it
+  exists.
 
 A NUL byte, or a line of more than 16,640 bytes, ends the file with an error. If
 a listed file is missing and its name has a likely flaw, such as another

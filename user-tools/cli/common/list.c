@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: MIT
 /*
- * Checksum lists. A line is "DIGEST  NAME", "DIGEST *NAME" or "TAG (NAME) = DIGEST".
- * A backslash before all that says that NAME has escapes.
+ * Checksum lists. A line is "DIGEST  NAME", "DIGEST *NAME", "DIGEST NAME" or
+ * "TAG (NAME) = DIGEST". A backslash before all that says that NAME has escapes.
  */
 #include <ctype.h>
 #include <string.h>
 
 #include "lines.h"
 #include "list.h"
+
+#define NO_NAME "the file's name is missing"
 
 /* Each has its own size, which is how an untagged line names it. */
 const struct hash hashes[HASH_COUNT] = {
@@ -78,7 +80,32 @@ void list_print_verdict(const char *name, const char *verdict)
 }
 
 /* The parsers return what is wrong, or NULL. */
-static const char *parse_plain(char *text, size_t digits, struct list_entry *entry)
+static const char *accept_hash(struct list_reader *reader, const struct hash *hash)
+{
+	reader->seen |= hash_bit(hash);
+	if (reader->accepted & hash_bit(hash))
+		return NULL;
+	return "the digest is of an algorithm that was not asked for with -a";
+}
+
+/*
+ * After the digest and a blank, " a" may be the name "a" with a mark, or " a" without one.
+ * As in sha256sum, the first such line decides for the whole list.
+ */
+static const char *parse_name(struct list_reader *reader, char *text, struct list_entry *entry)
+{
+	bool marked = (*text == ' ' || *text == '*') && text[1];
+
+	if (reader->form == LIST_UNDECIDED)
+		reader->form = marked ? LIST_MARKED : LIST_UNMARKED;
+	if (reader->form == LIST_MARKED && !marked)
+		return "expected two spaces, or a space and *, before the name, as above";
+	entry->name = text + (reader->form == LIST_MARKED);
+	return NULL;
+}
+
+static const char *parse_plain(struct list_reader *reader, char *text, size_t digits,
+			       struct list_entry *entry)
 {
 	entry->hash = NULL;
 	for (size_t i = 0; i < ARRAY_SIZE(hashes); i++)
@@ -87,14 +114,12 @@ static const char *parse_plain(char *text, size_t digits, struct list_entry *ent
 	if (!entry->hash)
 		return "a digest has 64 (sha256), 16 (xxh64) or 8 (crc32c) hex digits";
 	parse_hex(text, entry->digest, entry->hash->size);
-	text += digits;
-	if (*text)
-		text += text[1] == ' ' || text[1] == '*' ? 2 : 1;
-	entry->name = text;
-	return NULL;
+	if (!text[digits] || !text[digits + 1])
+		return NO_NAME;
+	return accept_hash(reader, entry->hash) ?: parse_name(reader, text + digits + 1, entry);
 }
 
-static const char *parse_tagged(char *text, struct list_entry *entry)
+static const char *parse_tagged(struct list_reader *reader, char *text, struct list_entry *entry)
 {
 	char *tag_end = text + strcspn(text, " (");
 	char *left = tag_end + (*tag_end == ' ');
@@ -116,10 +141,10 @@ static const char *parse_tagged(char *text, struct list_entry *entry)
 	if (!parse_hex(digest, entry->digest, entry->hash->size) ||
 	    digest[digits + strspn(digest + digits, BLANKS)])
 		return "the digest does not fit the line's algorithm";
-	return NULL;
+	return *entry->name ? accept_hash(reader, entry->hash) : NO_NAME;
 }
 
-const char *list_parse(char *line, struct list_entry *entry)
+const char *list_parse(struct list_reader *reader, char *line, struct list_entry *entry)
 {
 	bool escaped = *line == '\\';
 	char *text = line + escaped;
@@ -127,13 +152,11 @@ const char *list_parse(char *line, struct list_entry *entry)
 	const char *error;
 
 	if (digits && (!text[digits] || isblank((unsigned char)text[digits])))
-		error = parse_plain(text, digits, entry);
+		error = parse_plain(reader, text, digits, entry);
 	else
-		error = parse_tagged(text, entry);
+		error = parse_tagged(reader, text, entry);
 	if (error)
 		return error;
-	if (!*entry->name)
-		return "the file's name is missing";
 	if (escaped && !unescape(entry->name))
 		return "the file's name has an unknown escape";
 	return NULL;

@@ -135,6 +135,23 @@ static bool is_filler(const char *line)
 	       (errno == ENOENT || errno == ENOTDIR || errno == ENAMETOOLONG);
 }
 
+/* Drops white space from the end of a listed name, if only then does it name a file. */
+static void trim(char *name)
+{
+	size_t whole = strlen(name), length = whole;
+	struct stat file;
+	char blank;
+
+	while (length && isblank((unsigned char)name[length - 1]))
+		length--;
+	if (length == whole || !lstat(name, &file) || errno != ENOENT)
+		return;
+	blank = name[length];
+	name[length] = '\0';
+	if (lstat(name, &file))
+		name[length] = blank;
+}
+
 static bool next_in_list(struct names *names, struct name *name)
 {
 	struct lines *lines = &names->lines;
@@ -146,7 +163,7 @@ static bool next_in_list(struct names *names, struct name *name)
 		line = lines_read(lines);
 	} while (line && (lines->zero ? !*line : is_filler(line)));
 	if (line && !lines->zero)
-		name_trim(line);
+		trim(line);
 
 	*name = (struct name){ .path = line, .error = lines->error, .listed = true };
 	if (line && lines->file == stdin && !strcmp(line, "-"))
@@ -213,22 +230,6 @@ void names_close(struct names *names)
 	lines_close(&names->lines);
 }
 
-void name_trim(char *name)
-{
-	size_t whole = strlen(name), length = whole;
-	struct stat file;
-	char blank;
-
-	while (length && isblank((unsigned char)name[length - 1]))
-		length--;
-	if (length == whole || !lstat(name, &file) || errno != ENOENT)
-		return;
-	blank = name[length];
-	name[length] = '\0';
-	if (lstat(name, &file))
-		name[length] = blank;
-}
-
 /* Editors change names in other ways that are hard to see, and harder to undo. */
 const char *name_hint(const char *name)
 {
@@ -236,6 +237,8 @@ const char *name_hint(const char *name)
 		return "";
 	if (isblank((unsigned char)name[0]) || isblank((unsigned char)name[strlen(name) - 1]))
 		return " (the list has white space around this name)";
+	if (strchr(name, '\r'))
+		return " (does the list mix CR and LF line endings?)";
 	if (!is_utf8(name))
 		return " (this name is not UTF-8: was the list saved in another encoding?)";
 	if (strstr(name, " #") || strstr(name, "\t#"))

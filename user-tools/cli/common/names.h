@@ -44,8 +44,6 @@ bool names_next(struct names *names, struct name *name);
 uint64_t names_total_size(const struct names *names);
 void names_close(struct names *names);
 
-/* Drops white space from the end of a listed name, if only then does it name a file. */
-void name_trim(char *name);
 /* For a name from a text file that does not exist: " (a likely reason)", or "". */
 const char *name_hint(const char *name);
 

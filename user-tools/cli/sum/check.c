@@ -12,6 +12,7 @@ struct checker {
 	const struct check_options *options;
 	struct runner runner;
 	uint32_t ops[HASH_COUNT];	/* 0 until a line needs it */
+	struct list_reader reader;
 	/* What became of the current list's lines. */
 	struct {
 		unsigned long verdicts[VERDICT_COUNT];
@@ -107,12 +108,8 @@ static bool take_line(struct checker *checker, const struct lines *lines, char *
 {
 	const struct check_options *options = checker->options;
 	struct list_entry entry;
-	const char *error = list_parse(line, &entry);
+	const char *error = list_parse(&checker->reader, line, &entry);
 
-	if (!error && *line != '\\')
-		name_trim(entry.name);
-	if (!error && options->only && options->only != entry.hash)
-		error = "the digest is not of the algorithm given with -a";
 	if (!error && lines->file == stdin && !strcmp(entry.name, "-"))
 		error = "'-' cannot be checked, because standard input is the list";
 	if (!error)
@@ -127,14 +124,32 @@ static bool take_line(struct checker *checker, const struct lines *lines, char *
 	return true;
 }
 
+/* Even with --status, since files went unchecked and the user did not choose that. */
+static void suggest_algorithms(const struct list_reader *reader, const char *name)
+{
+	char names[64] = "", *end = names;
+
+	if (!(reader->seen & ~reader->accepted))
+		return;
+	for (const struct hash *hash = hashes; hash < hashes + HASH_COUNT; hash++)
+		if (reader->seen & hash_bit(hash))
+			end = stpcpy(stpcpy(end, end == names ? "" : ","), hash->op);
+	report("%s: weaker digests than SHA-256 were not checked: to accept them, give -a %s", name,
+	       names);
+}
+
 static bool check_list(struct checker *checker, const char *path)
 {
+	unsigned int algorithms = checker->options->algorithms;
 	struct lines lines;
 	bool whole;
 	char *line;
 
 	if (!lines_open(&lines, path))
 		return false;
+	/* Before version 9, sha256sum did not escape a CR in a name. */
+	lines.prefer_lf = true;
+	checker->reader = (struct list_reader){ .accepted = algorithms ?: hash_bit(&hashes[0]) };
 	memset(&checker->tally, 0, sizeof(checker->tally));
 	do {
 		line = lines_read_content(&lines);
@@ -143,6 +158,8 @@ static bool check_list(struct checker *checker, const char *path)
 	whole = runner_flush(&checker->runner) && !line;
 	if (lines.error)
 		report("%s:%lu: %s", lines.name, lines.number, lines.error);
+	if (!algorithms)
+		suggest_algorithms(&checker->reader, lines.name);
 	return whole && summarise(checker, lines.name) && !lines.error;
 }
 

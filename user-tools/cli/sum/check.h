@@ -7,7 +7,7 @@
 #include "../common/names.h"
 
 struct check_options {
-	const struct hash *only;	/* the algorithm that lines must have, or NULL for any */
+	unsigned int algorithms;	/* hash_bit() of each that -a names, or 0 without it */
 	enum { SHOW_ALL, SHOW_FAILURES, SHOW_NOTHING } show;
 	bool strict;
 	bool ignore_missing;

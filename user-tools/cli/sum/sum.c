@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* kws sum: print and check checksums. */
+#include <string.h>
+
 #include "../common/digests.h"
 #include "check.h"
 
@@ -17,7 +19,7 @@ static const char help[] =
 	JSON_HELP
 	"\n"
 	"  -c, --check          each FILE is a list of checksums: check the files in it.\n"
-	"                       Without -a, a line's tag or length gives its algorithm.\n"
+	"                       Accepts only sha256, or what -a lists: -a sha256,xxh64\n"
 	"  --quiet              print nothing for a file that is OK\n"
 	"  --status             print no results: the exit status tells\n"
 	"  -w, --warn           print all results and bad lines (the default)\n"
@@ -34,7 +36,7 @@ static const char help[] =
 
 struct settings {
 	bool check;
-	const struct hash *hash;
+	const struct hash *hash;	/* the last that -a names */
 	struct list_style style;
 	struct check_options checking;
 	struct names names;
@@ -44,17 +46,28 @@ struct settings {
 	bool text;
 };
 
+static int take_algorithms(struct settings *settings, char *names)
+{
+	settings->checking.algorithms = 0;
+	while (names) {
+		const char *name = strsep(&names, ",");
+
+		settings->hash = list_find_hash(name);
+		if (!settings->hash)
+			return usage_error("sum", "unknown algorithm '%s': use %s", name,
+					   "sha256, crc32c or xxh64");
+		settings->checking.algorithms |= hash_bit(settings->hash);
+	}
+	return CARRY_ON;
+}
+
 static int take_option(int option, void *context)
 {
 	struct settings *settings = context;
 
 	switch (option) {
 	case 'a':
-		settings->hash = list_find_hash(optarg);
-		if (settings->hash)
-			break;
-		return usage_error("sum", "unknown algorithm '%s': use sha256, crc32c or xxh64",
-				   optarg);
+		return take_algorithms(settings, optarg);
 	case 'c':
 		settings->check = true;
 		break;
@@ -109,6 +122,8 @@ static int refuse_conflicts(const struct settings *settings)
 				   settings->for_printing ?: "--recursive");
 	if (!settings->check && settings->for_checking)
 		return usage_error("sum", "%s needs --check", settings->for_checking);
+	if (!settings->check && __builtin_popcount(settings->checking.algorithms) > 1)
+		return usage_error("sum", "more than one algorithm needs --check");
 	if (settings->checking.json && settings->for_printing)
 		return usage_error("sum", "%s cannot be used with --json", settings->for_printing);
 	if (settings->style.tag && settings->text)
@@ -128,10 +143,8 @@ static int run(struct settings *settings)
 {
 	struct digests digests = { .print = print_line, .style = settings };
 
-	if (settings->check) {
-		settings->checking.only = settings->hash;
+	if (settings->check)
 		return check_lists(&settings->checking, &settings->names);
-	}
 	settings->hash = settings->hash ?: &hashes[0];
 	digests.op = settings->hash->op;
 	digests.algorithm = settings->hash->op;

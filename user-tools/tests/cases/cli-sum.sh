@@ -105,12 +105,22 @@ gives "-c: from standard input" 0 "$both" '' kws sum -c <sums
 	"$ref/xxhsum" -q -H1 --tag b
 } >mixed
 gives "-c: each line has its algorithm" 0 "$(lines 'a: OK' 'a: OK' 'b: OK' 'b: OK')" '' \
-	kws sum -c mixed
-other='the digest is not of the algorithm given with -a'
+	kws sum -a crc32c,xxh64 -c mixed
+other='the digest is of an algorithm that was not asked for with -a'
 gives "-c: -a admits no other" 0 "$(lines 'b: OK' 'b: OK')" \
 	"$(lines "kws: mixed:1: $other" "kws: mixed:2: $other" \
 		'kws: mixed: 2 OK, 0 different, 0 unreadable, 2 bad lines')" \
 	kws sum -a xxh64 -c mixed
+weaker='weaker digests than SHA-256 were not checked: to accept them, give -a'
+gives "-c: a list of weaker digests names the option" 1 '' \
+	"$(lines "kws: mixed: $weaker crc32c,xxh64" \
+		'kws: mixed: no checksums found, so nothing was checked')" kws sum -c --status mixed
+cat sums >>mixed
+like_sha256sum "-c: weaker digests are bad lines" -c mixed
+like_sha256sum "-c: weaker digests fail --strict" -c --strict mixed
+gives "-c: --status does not hide them" 0 '' "kws: mixed: $weaker sha256,crc32c,xxh64" \
+	kws sum -c --status mixed
+check "-c: the option that it names works" kws sum -c --strict -a sha256,crc32c,xxh64 mixed
 
 sum=$("$ref/sha256sum" a | cut -c-64)
 lines "$sum  b" "$sum  missing" "$sum  a" >list
@@ -132,6 +142,7 @@ bad() {
 }
 bad "${sum%?}  a" 'a digest has 64 (sha256), 16 (xxh64) or 8 (crc32c) hex digits'
 bad "${sum%?}g  a" "expected 'DIGEST  NAME' or 'ALGORITHM (NAME) = DIGEST'"
+bad "$sum a" 'expected two spaces, or a space and *, before the name, as above'
 bad "$sum" "the file's name is missing"
 bad "\\$sum  a\\" "the file's name has an unknown escape"
 bad "MD5 (a) = $sum" 'the algorithm is not SHA256, CRC32C or XXH64'
@@ -153,11 +164,22 @@ unchecked "a long line" list 'the line is too long'
 gives "-c: a good list does not hide a missing one" 1 "$both" \
 	'kws: missing: No such file or directory' kws sum -c missing sums
 cp b 'a  '
-lines "$sum  a " "$sum  a  " "$sum  c " >list
-gives "-c: space after a name counts unless only the bare name exists" 1 \
-	"$(lines 'a: OK' 'a  : FAILED' 'c : FAILED open or read')" \
-	"$(lines 'kws: c : No such file or directory (the list has white space around this name)' \
-		'kws: list: 1 OK, 1 different, 1 unreadable, 0 bad lines')" kws sum -c list
+lines "$sum  a " "$sum  a  " >list
+gives "-c: space after a name is part of it" 1 \
+	"$(lines 'a : FAILED open or read' 'a  : FAILED')" \
+	"$(lines 'kws: a : No such file or directory (the list has white space around this name)' \
+		'kws: list: 0 OK, 1 different, 1 unreadable, 0 bad lines')" kws sum -c list
+like_sha256sum "-c: space after a name, as sha256sum" -c list
+printf '%s  a\rb\n' "$sum" >list
+gives "-c: a CR within a line is part of the name" 1 "$(printf 'a\rb: FAILED open or read')" \
+	"$(lines 'kws: a\rb: No such file or directory (does the list mix CR and LF line endings?)' \
+		'kws: list: 0 OK, 0 different, 1 unreadable, 0 bad lines')" kws sum -c list
+cp a ' lead'
+cp a '*star'
+lines "$sum a" "$sum  lead" "$sum *star" >list
+like_sha256sum "-c: one space, and names that start with a space or *" -c --strict list
+gives "-c: each list has its own form" 0 "$(lines "$both" 'a: OK' ' lead: OK' '*star: OK')" '' \
+	kws sum -c sums list
 
 cmocka "$origin/bin/text_tools"
 

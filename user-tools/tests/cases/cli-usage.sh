@@ -40,6 +40,7 @@ refused 2 "buffer size '4' is not from 8 to 1048576 KiB" trace -b 4
 refused 2 "option '-o' needs a value" trace -o
 refused 1 "option '-a' needs a value" sum a -a
 refused 1 "unknown algorithm 'md5': use sha256, crc32c or xxh64" sum -a md5 a
+refused 1 "more than one algorithm needs --check" sum -a sha256,xxh64 a
 refused 1 "--quiet needs --check" sum --quiet a
 refused 1 "--tag cannot be used with --check" sum -c --tag a
 refused 1 "--zero cannot be used with --json" sum -z --json a

@@ -10,6 +10,7 @@
 static void read_back(const struct list_entry *entry, bool tag)
 {
 	struct list_style style = { .tag = tag };
+	struct list_reader reader = { .accepted = hash_bit(entry->hash) };
 	struct list_entry again;
 	FILE *real = stdout;
 	size_t size;
@@ -22,7 +23,7 @@ static void read_back(const struct list_entry *entry, bool tag)
 
 	require(strcspn(line, "\r\n") == size - 1);
 	line[size - 1] = '\0';
-	require(!list_parse(line, &again));
+	require(!list_parse(&reader, line, &again));
 	require(again.hash == entry->hash && !strcmp(again.name, entry->name));
 	require(!memcmp(again.digest, entry->digest, entry->hash->size));
 	free(line);
@@ -30,12 +31,13 @@ static void read_back(const struct list_entry *entry, bool tag)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	struct lines lines = { .file = fuzz_open(data, size) };
+	struct lines lines = { .file = fuzz_open(data, size), .prefer_lf = true };
+	struct list_reader reader = { .accepted = ~0U };
 
 	for (char *line = lines_read_content(&lines); line; line = lines_read_content(&lines)) {
 		struct list_entry entry;
 
-		if (list_parse(line, &entry))
+		if (list_parse(&reader, line, &entry))
 			continue;
 		require(*entry.name && name_hint(entry.name));
 		read_back(&entry, false);
