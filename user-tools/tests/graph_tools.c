@@ -3,6 +3,7 @@
  * The user-space half of kws bench graph: edge lists, generated graphs, and the checks of answers.
  *
  * Sources: cli/bench/graph.c cli/bench/graph_ids.c cli/bench/graph_make.c cli/bench/graph_read.c
+ * Sources: cli/bench/graph_foreign.c cli/bench/graph_row.c
  * Sources: cli/common/lines.c cli/common/progress.c cli/common/report.c cli/common/text.c
  * Flags: -lm
  */
@@ -30,7 +31,7 @@ static void describe(FILE *out, const char *text, size_t size)
 
 	list.lines.file = must(fmemopen((void *)text, size, "r"));
 	if (!graph_read(&list))
-		fprintf(out, "%lu: %s", list.lines.number, list.error);
+		fprintf(out, "%lu: %s", list.line, list.error);
 	for (uint32_t from = 0; from < graph->vertices; from++)
 		for (uint32_t edge = graph->starts[from]; edge < graph->starts[from + 1]; edge++)
 			fprintf(out, "%s%" PRIu64 ">%" PRIu64, edge ? " " : "", list.ids.ids[from],
@@ -54,6 +55,12 @@ static void expect_bytes(const char *text, size_t size, const char *outcome)
 static void expect(const char *text, const char *outcome)
 {
 	expect_bytes(text, strlen(text), outcome);
+}
+
+static void expect_all(const struct example *examples, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		expect(examples[i].text, examples[i].outcome);
 }
 
 static void every_spelling_gives_the_same_edges(void **state)
@@ -125,12 +132,116 @@ static void a_bad_line_gets_its_number_and_cause(void **state)
 	static char endless[LINES_MAX + 2];
 
 	(void)state;
-	for (size_t i = 0; i < ARRAY_SIZE(examples); i++)
-		expect(examples[i].text, examples[i].outcome);
+	expect_all(examples, ARRAY_SIZE(examples));
 	expect_bytes("1 2\n\x1f\x8b\x08\0", 8,
 		     "2: this is not text in UTF-8, or in UTF-16 with a byte order mark");
 	memset(endless, '1', sizeof(endless) - 1);
 	expect(endless, "1: the line is too long");
+}
+
+#define RENUMBER "renumber one side, and remove this line"
+
+static void a_banner_makes_edges_symmetric(void **state)
+{
+	static const struct example examples[] = {
+		{ "% sym unweighted\n% 2 3 3\n7 8\n9 8\n", "7>8 8>7 8>9 9>8" },
+		{ "%sym\tposweighted \r\n7 8 0.5\r\n", "7>8 8>7" },
+		{ "% sym\n7 8\n", "7>8 8>7" },
+		{ "% asym positive\n7 8\n", "7>8" },
+		{ "% sym links\n7 8\n", "7>8" },
+		{ "7 8\n% sym unweighted\n8 9\n", "7>8 8>9" },
+		{ "%MatrixMarket matrix coordinate pattern symmetric\n8 8 1\n8 7\n", "8>7 7>8" },
+		{ " % MatrixMarket matrix coordinate real Hermitian\n8 8 1\n8 7 1\n", "8>7 7>8" },
+		{ "A title\n%%MatrixMarket matrix coordinate real symmetric\n8 8 1\n8 7 1\n",
+		  "8>7 7>8" },
+		{ "%MatrixMarket matrix coordinate pattern general\n% sym\n8 8 1\n8 7\n", "8>7" },
+		{ "% bip unweighted\n1 1\n",
+		  "1: a bipartite KONECT graph numbers each side from 1: " RENUMBER },
+	};
+
+	(void)state;
+	expect_all(examples, ARRAY_SIZE(examples));
+}
+
+#define MATRIX "%%MatrixMarket matrix coordinate pattern general\n"
+
+static void a_matrix_has_the_entries_that_it_declares(void **state)
+{
+	static const struct example examples[] = {
+		{ MATRIX "9 9 3\n1 2\n",
+		  "2: this Matrix Market file declares 3 entries, and has 1" },
+		{ MATRIX "%\n9 9 3\n", "3: this Matrix Market file declares 3 entries, and has 0" },
+		{ MATRIX "9 9 0\n1 2\n",
+		  "2: this Matrix Market file declares 0 entries, and has 1" },
+		{ MATRIX "9 9 2\n1 2\n3",
+		  "4: this Matrix Market row is incomplete: is the file cut short?" },
+		{ MATRIX "1 2 0.5\n",
+		  "2: expected Matrix Market's size row: ROWS COLUMNS ENTRIES" },
+		{ "%%MatrixMarket matrix array real general\n1 1\n5\n",
+		  "1: a Matrix Market array has no edges: save it in the coordinate format" },
+	};
+
+	(void)state;
+	expect_all(examples, ARRAY_SIZE(examples));
+}
+
+#define FOREIGN(format) "0: this is " format ": convert it to lines of 'SOURCE TARGET'"
+#define METIS FOREIGN("METIS adjacency") "; if it has those, add that header"
+
+static void other_formats_are_refused_by_name(void **state)
+{
+	static const struct example examples[] = {
+		{ "3 3\n2 3\n1 3\n1 2\n", METIS },
+		{ "% a star, and a lone vertex\n5 3\n3 4 5\n\n1\n% leaves\n1\n1\n\n", METIS },
+		{ "3 2 1\n2 70\n1 70 3 80\n2 80\n", METIS },
+		{ "2 1 010 2\n50 60 2\n50 60 1\n", METIS },
+		{ "2 1 111\n9 50 2 70\n9 50 1 70\n", METIS },
+		{ "c one\nc\nc two\np sp 2 1\na 1 2 5\n", FOREIGN("a DIMACS file") },
+		{ "p edge 2 1\ne 1 2\n", FOREIGN("a DIMACS file") },
+		{ "p tw 2 1\n1 2\n", FOREIGN("a DIMACS file") },
+		{ "*Vertices 2\n*Edges\n1 2\n", FOREIGN("a Pajek file") },
+		{ "<?xml version=\"1.0\"?>\n<graphml>\n", FOREIGN("XML, such as GraphML or GEXF") },
+		{ "digraph g {\n1 -> 2\n}\n", FOREIGN("a DOT file") },
+		{ "graph [\nnode [ id 1 ]\n]\n", FOREIGN("a GML file") },
+		/* Edge lists that come close. */
+		{ "SOURCE TARGET\n3 3\n2 3\n1 3\n1 2\n", "3>3 2>3 1>3 1>2" },
+		{ "4 4\n2 3\n3 4\n4 1\n1 2\n", "4>4 4>1 2>3 3>4 1>2" },
+		{ "3 4\n2 3\n1 3\n1 2\n", "3>4 2>3 1>3 1>2" },
+		{ "3 3\n2 3\n1 3\n1 2\n1 2\n", "3>3 2>3 1>3 1>2 1>2" },
+		{ "c p\n1 2\n", "1>2" },
+		{ "p q\n1 2\n", "1>2" },
+	};
+
+	(void)state;
+	expect_all(examples, ARRAY_SIZE(examples));
+}
+
+#define UNCLOSED "a field starts with a double quote, and does not end with one"
+
+static void labels_hide_no_edge_and_make_none(void **state)
+{
+	static const struct example examples[] = {
+		{ "1,2,\"a\n8,9\n\n# b\"\n2,3\n", "1>2 2>3" },
+		{ "1\t2\t\"a \"\"b\"\"\r\n8\t9\"\t\"\r\n\"\r\n2\t3\r\n", "1>2 2>3" },
+		{ "\"road\nname\",from,to\n\"a\nb\",1,2\n\"\"\"c\"\",8,9\",2,3\n", "1>2 2>3" },
+		{ "name,from,to\nroute 66,1,2\n# 7,8,9\nbus #5,2,3\n", "1>2 2>3" },
+		{ "from,to,a,b\n1,2,#red,\"\n8,9,x\"\n2,3,a \"b\n", "1>2 2>3" },
+		{ "name\tfrom\tto\tw\n\t1\t2\t9\nx\t\t2\t3\t9\n", "1>2 2>3" },
+		{ "1,2,5\" pipe\n2,3,'tis\n", "1>2 2>3" },
+		{ "1,2,\"a\nb\"\n2,x\n", "3: the target vertex 'x' is not a whole decimal number" },
+		{ "1,2\n2,3,\"a\n3,4\n", "2: " UNCLOSED },
+		{ "1,2,\"a\n2,3\n3,4,\"b\"\n", "1: " UNCLOSED },
+	};
+	static char text[2 * LINES_MAX];
+
+	(void)state;
+	expect_all(examples, ARRAY_SIZE(examples));
+	memset(stpcpy(text, "1,2"), ',', 100);
+	stpcpy(strchr(text, '\0'), "\"\n8,9,x\"\n");
+	expect(text, "1>2");
+	memset(stpcpy(text, "1,2,\""), '\n', LINES_MAX);
+	stpcpy(strchr(text, '\0'), "\"\n");
+	expect(text, "1: " UNCLOSED);
 }
 
 static void ids_survive_the_growth_of_their_table(void **state)
@@ -260,6 +371,10 @@ int main(void)
 		cmocka_unit_test(every_spelling_gives_the_same_edges),
 		cmocka_unit_test(odd_edges_are_kept),
 		cmocka_unit_test(a_bad_line_gets_its_number_and_cause),
+		cmocka_unit_test(a_banner_makes_edges_symmetric),
+		cmocka_unit_test(a_matrix_has_the_entries_that_it_declares),
+		cmocka_unit_test(other_formats_are_refused_by_name),
+		cmocka_unit_test(labels_hide_no_edge_and_make_none),
 		cmocka_unit_test(ids_survive_the_growth_of_their_table),
 		cmocka_unit_test(the_checks_refuse_wrong_answers),
 		cmocka_unit_test(the_torus_wraps_both_ways),

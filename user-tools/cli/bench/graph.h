@@ -75,7 +75,8 @@ struct edge_list {
 	/* Out. The caller frees these two, after a failure too. */
 	struct graph graph;
 	struct graph_ids ids;
-	char error[256];		/* what is wrong with line lines.number */
+	char error[256];		/* what is wrong */
+	unsigned long line;		/* where, or 0 if that is the whole file */
 };
 
 /* Reads to the end and seals the graph, or stops at the first bad line. */

@@ -63,12 +63,15 @@ static bool read_file(struct bench_plan *plan, const char *path, uint64_t root)
 	struct edge_list list = {
 		.max_vertices = BENCH_MAX_VERTICES, .max_edges = BENCH_MAX_EDGES
 	};
-	bool good = false;
+	bool good = false, parsed;
 
 	if (!lines_open(&list.lines, path))
 		return false;
-	if (!graph_read(&list))
-		report("%s: line %lu: %s", list.lines.name, list.lines.number, list.error);
+	parsed = graph_read(&list);
+	if (!parsed && list.line)
+		report("%s: line %lu: %s", list.lines.name, list.line, list.error);
+	else if (!parsed)
+		report("%s: %s", list.lines.name, list.error);
 	else if (!list.graph.edges)
 		report("%s: the list has no edges", list.lines.name);
 	else if (!graph_ids_find(&list.ids, root, &plan->params.graph.root))

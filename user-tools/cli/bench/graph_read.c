@@ -7,34 +7,28 @@
 #include <sys/param.h>
 
 #include "graph.h"
+#include "graph_foreign.h"
+#include "graph_row.h"
 
-#define DELIMITERS	",;|"
-#define COMMENTS	"#%"
 #define DIGITS		"0123456789"
-#define MAX_COLUMNS	64
 #define MAX_SHOWN	40
 
 enum end { SOURCE, TARGET, ENDS };
 
-struct field {
-	const char *text;	/* not terminated */
-	size_t length;
-	char separator;		/* the one after it: a delimiter, or a space for any blanks */
-	bool spare_tab;		/* a tab before it could stand for an empty cell */
-};
-
-struct row {
-	struct field fields[MAX_COLUMNS];
-	size_t count;
-};
-
 struct reader {
 	struct edge_list *list;
+	struct row_syntax syntax;
 	size_t columns[ENDS];
 	size_t width;		/* the number of fields in the first edge's row */
 	bool begun;		/* the header or an edge has been seen */
+	bool mirrored;		/* the file leaves out the reverse of each edge */
 	bool matrix;		/* a Matrix Market file, whose first row gives its size */
-	bool mirrored;		/* one that leaves out the reverse of each edge */
+	unsigned long size_line;	/* that row's, or 0 */
+	uint64_t declared;	/* the entries that it promises */
+	uint64_t entries;
+	struct foreign foreign;
+	bool undecided;		/* the file may yet prove to be in a foreign format */
+	char record[LINES_MAX + 1];	/* the lines of a row that has a quoted line break */
 };
 
 static bool PRINTF_LIKE(2, 3) fail(struct reader *reader, const char *format, ...)
@@ -45,49 +39,6 @@ static bool PRINTF_LIKE(2, 3) fail(struct reader *reader, const char *format, ..
 	vsnprintf(reader->list->error, sizeof(reader->list->error), format, arguments);
 	va_end(arguments);
 	return false;
-}
-
-/* Takes a field, quoted or else ending at one of @stops. Returns what follows it. */
-static const char *take_field(const char *text, const char *stops, struct field *field)
-{
-	const char *close = *text == '"' || *text == '\'' ? strchr(text + 1, *text) : NULL;
-
-	if (close && strchr(BLANKS DELIMITERS COMMENTS, close[1])) {
-		field->text = text + 1 + strspn(text + 1, BLANKS);
-		field->length = close - field->text;
-		text = close + 1;
-	} else {
-		field->text = text;
-		field->length = strcspn(text, stops);
-		text += field->length;
-	}
-	while (field->length && isblank((unsigned char)field->text[field->length - 1]))
-		field->length--;
-	return text;
-}
-
-/* Empty fields at the end do not count. */
-static void split(const char *text, const char *stops, struct row *row)
-{
-	bool spare_tab = *text == '\t';
-
-	row->count = 0;
-	for (size_t i = 0; i < MAX_COLUMNS; i++) {
-		struct field *field = &row->fields[i];
-
-		text += strspn(text, BLANKS);
-		if (!*text || (strchr(COMMENTS, *text) && strchr(stops, *text)))
-			break;
-		text = take_field(text, stops, field);
-		field->spare_tab = spare_tab;
-		spare_tab = !strncmp(text, "\t\t", 2);
-		text += strspn(text, BLANKS);
-		field->separator = ' ';
-		if (*text && strchr(DELIMITERS, *text))
-			field->separator = *text++;
-		if (field->length)
-			row->count = i + 1;
-	}
 }
 
 /* A header has a name in each of its first two columns but an unnamed one, and no number. */
@@ -145,13 +96,14 @@ static size_t find_column(const struct row *header, enum end end)
 static bool read_header(struct reader *reader, const char *text, bool first)
 {
 	/* A name may hold spaces unless they are all that separates the names. */
-	const char *stops = strpbrk(text, "\t" DELIMITERS) ? "\t" DELIMITERS : BLANKS;
+	const char *delimiter = strpbrk(text, DELIMITERS) ?: strchr(text, '\t');
+	struct row_syntax syntax = { .stops = delimiter ? "\t" DELIMITERS : BLANKS };
 	/* Data frames are saved with their row numbers first, in a column with no name. */
 	size_t indexed = *text == '\t';
 	size_t source, target;
 	struct row header;
 
-	split(text, stops, &header);
+	row_split(&header, text, &syntax);
 	source = find_column(&header, SOURCE);
 	target = find_column(&header, TARGET);
 	if (source == header.count || target == header.count) {
@@ -162,6 +114,13 @@ static bool read_header(struct reader *reader, const char *text, bool first)
 	}
 	reader->columns[SOURCE] = indexed + source;
 	reader->columns[TARGET] = indexed + target;
+	/* Below a header with a delimiter, the other columns may hold spaces too. */
+	reader->syntax.delimiter = (delimiter ?: "")[0];
+	reader->syntax.columns = indexed + header.count;
+	reader->syntax.labels = 0;
+	for (size_t i = 0; i < header.count; i++)
+		if (i != source && i != target)
+			reader->syntax.labels |= UINT64_C(1) << i << indexed;
 	return true;
 }
 
@@ -266,46 +225,154 @@ static bool is_failed_cell(const char *text)
 	return false;
 }
 
+static bool starts_with(const char *text, const char *start)
+{
+	return !strncasecmp(text, start, strlen(start));
+}
+
+/* KONECT's first line is "% KIND WEIGHTS", as in "% sym unweighted" or "% bip positive". */
+static bool is_konect(const char *comment, const char *kind)
+{
+	static const char *const endings[] = { "weighted", "signed", "positive", "dynamic" };
+	char first[8], weights[24], more;
+	int words = sscanf(comment, "%7s %23s %c", first, weights, &more);
+
+	if (words < 1 || strcasecmp(first, kind) != 0)
+		return false;
+	for (size_t i = 0; words == 2 && i < ARRAY_SIZE(endings); i++)
+		if (strcasestr(weights, endings[i]))
+			return true;
+	return words == 1;
+}
+
+/* @comment follows the % signs of a line above the edges. It may describe the graph. */
+static bool read_banner(struct reader *reader, const char *comment)
+{
+	if (reader->matrix)
+		return true;
+	if (starts_with(comment, "MatrixMarket") || starts_with(comment, " MatrixMarket matrix")) {
+		if (strcasestr(comment, "array"))
+			return fail(reader, "a Matrix Market array has no edges: %s",
+				    "save it in the coordinate format");
+		reader->matrix = true;
+		reader->mirrored = strcasestr(comment, "symmetric") ||
+				   strcasestr(comment, "hermitian");
+	}
+	reader->mirrored |= is_konect(comment, "sym");
+	return !is_konect(comment, "bip") ||
+	       fail(reader, "a bipartite KONECT graph numbers each side from 1: %s",
+		    "renumber one side, and remove this line");
+}
+
+static bool read_size(struct reader *reader, const struct row *row)
+{
+	reader->size_line = reader->list->line;
+	return !parse_id(&row->fields[2], &reader->declared) ||
+	       fail(reader, "expected Matrix Market's size row: ROWS COLUMNS ENTRIES");
+}
+
+static const char *next_line(struct reader *reader)
+{
+	const char *text = lines_read(&reader->list->lines);
+
+	reader->undecided = text && foreign_watch(&reader->foreign, text);
+	return text;
+}
+
+/* Splits the row that starts with the line *@text. Points that to all of its lines. */
+static bool read_row(struct reader *reader, const char **text, struct row *row)
+{
+	char *record = reader->record, *end = NULL;
+
+	row_split(row, *text, &reader->syntax);
+	while (row->quotes == QUOTE_OPEN) {
+		const char *more;
+
+		end = end ?: stpcpy(record, *text);
+		more = next_line(reader);
+		if (!more || end - record + 1 + strlen(more) > LINES_MAX)
+			break;
+		end = stpcpy(stpcpy(end, "\n"), more);
+		*text = record;
+		row_split(row, record, &reader->syntax);
+	}
+	return row->quotes == QUOTES_SOUND ||
+	       fail(reader, "a field starts with a double quote, and does not end with one");
+}
+
 static bool read_line(struct reader *reader, const char *text)
 {
-	bool first = !reader->begun;
+	const char *start = text + strspn(text, BLANKS);
+	bool first = !reader->begun, above_edges = !reader->entries && !reader->size_line;
 	uint64_t source = 0, target = 0;
 	struct row row;
 
-	if (first && !strncasecmp(text, "%%MatrixMarket", strlen("%%MatrixMarket"))) {
-		reader->matrix = true;
-		reader->mirrored = strcasestr(text, "symmetric") || strcasestr(text, "hermitian");
-	}
+	if (above_edges && *start == '%')
+		return read_banner(reader, start + strspn(start, "%"));
 	/* A spreadsheet's hint at its delimiter. */
-	if (first && !strncasecmp(text, "sep=", strlen("sep=")))
+	if (first && starts_with(text, "sep="))
 		return true;
 	if (is_failed_cell(text))
 		return fail(reader, "the first column holds a spreadsheet's error");
-	split(text, BLANKS DELIMITERS COMMENTS, &row);
+	if (!read_row(reader, &text, &row))
+		return false;
 	if (!row.count)
 		return true;
 	reader->begun = true;
 	if (is_header(&row) && read_header(reader, text, first))
 		return true;
+	if (reader->matrix && row.count < ENDS)
+		return fail(reader, "this Matrix Market row is incomplete: is the file cut short?");
 	if (!read_id(reader, &row, SOURCE, &source) || !read_id(reader, &row, TARGET, &target) ||
 	    !check_grouping(reader, &row))
 		return false;
-	if (first && reader->matrix && row.count == 3)
-		return true;
+	if (above_edges && reader->matrix && row.count == 3)
+		return read_size(reader, &row);
 	reader->width = reader->width ?: row.count;
+	reader->entries++;
 	return add_edge(reader, source, target) &&
 	       (!reader->mirrored || add_edge(reader, target, source));
 }
 
+static bool read_lines(struct reader *reader)
+{
+	struct edge_list *list = reader->list;
+
+	for (const char *text = next_line(reader); text; text = next_line(reader)) {
+		list->line = list->lines.number;
+		if (!read_line(reader, text) && !list->lines.error)
+			return false;
+	}
+	list->line = list->lines.number;
+	if (list->lines.error)
+		return fail(reader, "%s", list->lines.error);
+	list->line = reader->size_line;
+	return !reader->size_line || reader->entries == reader->declared ||
+	       fail(reader,
+		    "this Matrix Market file declares %" PRIu64 " entries, and has %" PRIu64,
+		    reader->declared, reader->entries);
+}
+
 bool graph_read(struct edge_list *list)
 {
-	struct reader reader = { .list = list, .columns = { [TARGET] = 1 } };
+	struct reader reader = {
+		.list = list,
+		.syntax.stops = BLANKS DELIMITERS COMMENTS,
+		.columns = { [TARGET] = 1 },
+	};
+	bool good = read_lines(&reader);
+	const char *refusal;
 
-	for (const char *text = lines_read(&list->lines); text; text = lines_read(&list->lines))
-		if (!read_line(&reader, text))
-			return false;
-	if (list->lines.error)
-		return fail(&reader, "%s", list->lines.error);
+	/* A bad line may be a good one of another format, which only later lines can show. */
+	while (reader.undecided)
+		next_line(&reader);
+	refusal = reader.matrix ? NULL : foreign_verdict(&reader.foreign);
+	if (refusal) {
+		list->line = 0;
+		return fail(&reader, "%s", refusal);
+	}
+	if (!good)
+		return false;
 	list->graph.vertices = list->ids.count;
 	graph_seal(&list->graph);
 	return true;

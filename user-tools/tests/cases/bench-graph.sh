@@ -58,6 +58,10 @@ printf '\n7 seven\n' >>$list
 refuses 1 "$list: line 11: the target vertex 'seven' is not" graph --edges $list --root 7
 printf '7 \033[2J\n' >$list
 refuses 1 "the target vertex '\\x1b[2J'" graph --edges $list --root 7
+printf '%% sym unweighted\n5 6\n7 5\n8 7\n' >$list
+gives 4 kws graph --edges $list --root 6 --engine kws
+printf '3 3\n2 3\n1 3\n1 2\n' >$list
+refuses 1 "$list: this is METIS adjacency" graph --edges $list --root 1
 : >$list
 refuses 1 "the list has no edges" graph --edges $list --root 7
 refuses 1 "/tmp/none: No such file" graph --edges /tmp/none --root 7

@@ -14,7 +14,7 @@ static bool parse(struct edge_list *list, const void *data, size_t size)
 	list->lines.file = fuzz_open(data, size);
 	good = graph_read(list);
 	lines_close(&list->lines);
-	require(good || (list->lines.number && *list->error));
+	require(good || (*list->error && list->line <= list->lines.number));
 	return good;
 }
 
@@ -46,6 +46,8 @@ static void rewrite(const struct edge_list *list)
 	size_t size;
 	FILE *out = must(open_memstream(&text, &size));
 
+	/* Without a header, some edge lists are METIS files too. */
+	fputs("source target\n", out);
 	for (uint32_t from = 0; from < graph->vertices; from++)
 		for (uint32_t edge = graph->starts[from]; edge < graph->starts[from + 1]; edge++)
 			fprintf(out, "%" PRIu64 " %" PRIu64 "\n", ids[from],
