@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What a block that fails its check leads to. Whoever watches dm-verity sees the same signs. */
+#include <linux/kernel.h>
 #include <linux/kobject.h>
 #include <linux/reboot.h>
 
@@ -23,6 +24,14 @@ static void announce(struct verity *v, enum verity_block_kind kind, u64 block)
 	kobject_uevent_env(&disk_to_dev(disk)->kobj, KOBJ_CHANGE, environment);
 }
 
+static bool shutting_down(void)
+{
+	/* Nothing protects this. A shutdown sets it before it stops any device. */
+	enum system_states state = READ_ONCE(system_state);
+
+	return state == SYSTEM_HALT || state == SYSTEM_POWER_OFF || state == SYSTEM_RESTART;
+}
+
 /* Return: 0 if the read should go on as if the block were good, or -EIO. May sleep. */
 int verity_corruption(struct verity *v, enum verity_block_kind kind, u64 block)
 {
@@ -30,10 +39,15 @@ int verity_corruption(struct verity *v, enum verity_block_kind kind, u64 block)
 
 	WRITE_ONCE(v->corrupt, true);
 	announce(v, kind, block);
+	if (verity_has(v, VERITY_IGNORE_CORRUPTION))
+		return 0;
+	/* A stopped device may give anything, and a power-off must not turn into a restart. */
+	if (shutting_down())
+		return -EIO;
 	if (verity_has(v, VERITY_PANIC_ON_CORRUPTION))
 		panic(REASON);
 	/* Several CPUs can get here for one read, and devices must be shut down only once. */
 	if (verity_has(v, VERITY_RESTART_ON_CORRUPTION) && !atomic_xchg(&restarting, 1))
 		kernel_restart(REASON);
-	return verity_has(v, VERITY_IGNORE_CORRUPTION) ? 0 : -EIO;
+	return -EIO;
 }
