@@ -104,7 +104,7 @@ plan_matrix() {
 
 # Every usual case on the other kernels, and the long forms of tests.
 plan_long() {
-	local usual suite
+	local how usual suite
 	mapfile -t usual < <(usual_cases)
 	"$top/scripts/setup" disk fuzz kernel models packaged tracers
 
@@ -117,15 +117,17 @@ plan_long() {
 	beside guest --kernel stock fallback "${usual[@]}" kunit:kws_program torture:30
 	beside guest --kernel stock fallback kunit:kws_{isolation,sleepers,stranded}
 	beside guest --kernel stock dm-neighbour
-	beside guest --kernel newest dm-neighbour
+	beside guest --kernel newest dm-neighbour dm-shutdown:all
 	beside guest --kernel 6.1 --cpus 3 text-patching
 	beside guest --kernel stock --cpus 3 text-patching
 	beside guest --kernel debug --cpus 3 --build chaos torture:60
 	beside guest --kernel debug codec:5 leaks
 	beside guest --kernel stock --cpus 4 dm-formats:all dm-stress:10
 	beside guest --kernel debug dm-formats:more dm-corrupt:all dm-table:all dm-stress:3 leaks
-	beside must_fail dm-fatal:panic 300 'alive after good reads' 'not syncing: dm-verity device corrupted'
-	beside must_fail dm-fatal:restart 300 'alive after good reads' "system with command 'dm-verity device"
+	for how in '' ,unreadable; do
+		beside must_fail dm-fatal:panic$how 300 'alive after good reads' 'not syncing: dm-verity device corrupted'
+		beside must_fail dm-fatal:restart$how 300 'alive after good reads' "system with command 'dm-verity device"
+	done
 	beside on_host "the CLI's parsers stand longer fuzzing" fuzz 60
 	beside guest --kernel stock --add "$(command -v perf)" --add "$(command -v bpftrace)" tracers
 	beside models slow

@@ -6,7 +6,7 @@
  *         +-- a job prefetches hash blocks -+   the blocks
  *             (only if some are missing)
  *
- * All its state is in the bio's per-target data, so it allocates nothing, and
+ * All its state is in the bio's per-target data, so only a mismatch allocates, and
  * the device mapper's wait for bios at a suspend is a wait for these jobs too.
  */
 #include <linux/bitmap.h>
@@ -53,16 +53,16 @@ static void fill_range(struct bio *bio, struct bvec_iter range, const char *data
 	}
 }
 
-static int read_into_spare(struct verity *v, u64 block)
+static int read_block(struct verity_read *read, u64 block, struct page *page)
 {
+	struct verity *v = read->v;
 	struct bio_vec vector;
 	struct bio bio;
 	int err;
 
-	lockdep_assert_held(&v->spare_lock);
 	bio_init(&bio, v->data_dev->bdev, &vector, 1, REQ_OP_READ);
 	bio.bi_iter.bi_sector = block << (v->data_shift - SECTOR_SHIFT);
-	__bio_add_page(&bio, v->spare, v->data_size, 0);
+	__bio_add_page(&bio, page, v->data_size, 0);
 	err = submit_bio_wait(&bio);
 	bio_uninit(&bio);
 	return err;
@@ -70,27 +70,28 @@ static int read_into_spare(struct verity *v, u64 block)
 
 /*
  * A direct reader can write to its buffer during the read, or name one page twice.
- * That must not pass for corruption, which can restart the machine. So only a copy
- * that nobody else can reach condemns a block.
+ * That must not pass for corruption, which can restart the machine. So a block that
+ * does not match gets a second chance, in a page that nobody else can reach.
  *
- * Return: 0 if that copy is good, and @range then holds it; 1 if it is corrupt; or
- * a negative errno if it cannot be had.
+ * Return: whether that copy came and is good; @range then holds it. An I/O error
+ * does not excuse the block, or a device could hide wrong data by failing afterwards.
  */
-static noinline int read_again(struct verity_read *read, struct bvec_iter range, u64 block,
-			       const u8 *want)
+static noinline bool read_again(struct verity_read *read, struct bvec_iter range, u64 block,
+				const u8 *want)
 {
 	struct verity *v = read->v;
-	void *data = page_address(v->spare);
+	struct page *page = mempool_alloc(&v->private_pages, GFP_NOIO);
+	void *data = page_address(page);
 	u8 digest[HASH_MAX_DIGESTSIZE];
-	int ret;
+	bool good;
 
-	mutex_lock(&v->spare_lock);
-	ret = read_into_spare(v, block) ?: verity_hash_buffer(v, data, v->data_size, digest) ?:
-	      !!memcmp(digest, want, v->digest_size);
-	if (!ret)
+	good = !read_block(read, block, page) &&
+	       !verity_hash_buffer(v, data, v->data_size, digest) &&
+	       !memcmp(digest, want, v->digest_size);
+	if (good)
 		fill_range(read->bio, range, data);
-	mutex_unlock(&v->spare_lock);
-	return ret;
+	mempool_free(page, &v->private_pages);
+	return good;
 }
 
 static int check_block(struct verity_read *read, struct verity_cursor *cursor,
@@ -113,13 +114,13 @@ static int check_block(struct verity_read *read, struct verity_cursor *cursor,
 		return 0;
 	}
 	err = verity_hash_bio(v, read->bio, range, digest);
-	if (!err && memcmp(digest, want, v->digest_size))
-		err = read_again(read, range, block, want);
-	if (err > 0)
+	if (err)
+		return err;
+	if (memcmp(digest, want, v->digest_size) && !read_again(read, range, block, want))
 		return verity_corruption(v, VERITY_DATA_BLOCK, block);
-	if (!err && v->passed)
+	if (v->passed)
 		set_bit(block, v->passed);
-	return err;
+	return 0;
 }
 
 static int check_chunk(struct kws_ctx *ctx, u64 begin, u64 end, void *arg)
@@ -268,9 +269,8 @@ int verity_read_init(struct verity *v)
 	u64 blocks = v->ti->len >> (v->data_shift - SECTOR_SHIFT);
 
 	v->ti->per_io_data_size = sizeof(struct verity_read);
-	mutex_init(&v->spare_lock);
-	v->spare = alloc_page(GFP_KERNEL);
-	if (!v->spare)
+	/* Whoever has a page waits only for the data device, so one in reserve is enough. */
+	if (mempool_init_page_pool(&v->private_pages, 1, 0))
 		return -ENOMEM;
 	if (verity_has(v, VERITY_CHECK_AT_MOST_ONCE)) {
 		if (blocks > INT_MAX)
@@ -288,6 +288,5 @@ void verity_read_exit(struct verity *v)
 	/* This also waits for the callback that ended the last bio to return. */
 	kws_queue_destroy(v->queue);
 	kvfree(v->passed);
-	if (v->spare)
-		__free_page(v->spare);
+	mempool_exit(&v->private_pages);
 }

@@ -6,7 +6,7 @@
 #include <crypto/hash.h>
 #include <linux/device-mapper.h>
 #include <linux/dm-bufio.h>
-#include <linux/mutex.h>
+#include <linux/mempool.h>
 
 #include <kws.h>
 
@@ -76,8 +76,7 @@ struct verity {
 
 	/* read.c */
 	unsigned long *passed;		/* atomic bits, for check_at_most_once; or NULL */
-	struct mutex spare_lock;	/* protects the contents of @spare */
-	struct page *spare;
+	mempool_t private_pages;	/* for second reads; has its own lock */
 
 	/* corruption.c */
 	bool corrupt;			/* only ever set, with WRITE_ONCE() */

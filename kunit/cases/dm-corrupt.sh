@@ -17,7 +17,7 @@ flip_hash() { probe flip hash $(($1 * 512 + 511)); }
 clean_buffers() { probe scan /dev/mapper/ours good 131072 512; }
 
 create_both "$args"
-check "a reader that spoils its own buffer gets no error" probe alias /dev/mapper/ours
+check "a reader that spoils its own buffer gets no error" probe alias /dev/mapper/ours 16
 both_give "and is not taken for corruption" 1048576 "0:same V"
 flip_data 100
 take_log
@@ -48,24 +48,15 @@ corrupt_hash() {
 
 # heard NAME: prints what a corrupt leaf and a corrupt data block tell udev.
 heard() {
-	rm -f events ready
-	# shellcheck disable=SC2016 # the inner shell expands it
-	uevent sh -c 'case $DM_VERITY_ERR_BLOCK_NR in
-		"") : >ready ;;
-		*) echo "$ACTION $DM_VERITY_ERR_BLOCK_NR" >>events ;;
-		esac' >/dev/null &
-	await listening
+	listen
 	dd if="/dev/mapper/$1" of=/dev/null bs=4096 skip=16 count=1 iflag=direct 2>/dev/null
 	dd if="/dev/mapper/$1" of=/dev/null bs=4096 skip=100 count=1 iflag=direct 2>/dev/null
 	await grep -qs 0,100 events
-	kill $!
+	kill "$listener"
 	cat events
 }
 
-listening() { echo change >"/sys/block/${data#/dev/}/uevent" && [ -e ready ]; }
-
-# The debug kernel has no netlink.
-if thorough && [ "$KERNEL" != debug ]; then
+if thorough && has_uevents; then
 	flip_hash 7
 	flip_data 100
 	create_both "$args"

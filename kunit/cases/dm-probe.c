@@ -6,7 +6,7 @@
  *   flip FILE OFFSET                invert one bit; doing it again undoes it
  *   scan DEVICE FILE BYTES [SKEW]   read it all, BYTES at a time, SKEW bytes into a page
  *   random DEVICE FILE SEED COUNT   make COUNT reads; if 0, until a file "stop" appears
- *   alias DEVICE                    read 16 pages of the device into one page of memory
+ *   alias DEVICE PAGES              read that many pages of it into one page of memory
  *
  * FILE holds what DEVICE should. scan prints runs of reads with one outcome, such as
  * "0-6:same 7:EIO 8:differs".
@@ -176,14 +176,15 @@ static int read_at_random(struct subject subject, unsigned int seed, long count)
 	return 0;
 }
 
-static int alias(const char *device)
+static int alias(const char *device, long count)
 {
-	struct iovec pages[16];
-	const int count = sizeof(pages) / sizeof(*pages);
+	struct iovec pages[MAX_READ / PAGE];
 
+	if (count > MAX_READ / PAGE)
+		errx(EXIT_MISUSE, "too many pages");
 	for (int i = 0; i < count; i++)
 		pages[i] = (struct iovec){ .iov_base = buffer, .iov_len = PAGE };
-	if (readv(must_open(device, O_RDONLY | O_DIRECT), pages, count) != count * PAGE)
+	if (readv(must_open(device, O_RDONLY | O_DIRECT), pages, (int)count) != count * PAGE)
 		err(EXIT_READ_FAILED, "%s", device);
 	return 0;
 }
@@ -202,7 +203,7 @@ int main(int argc, char **argv)
 	if (!strcmp(verb, "random") && argc == 6)
 		return read_at_random(open_subject(argv[2], argv[3]), number(argv[4]),
 				      number(argv[5]));
-	if (!strcmp(verb, "alias") && argc == 3)
-		return alias(argv[2]);
+	if (!strcmp(verb, "alias") && argc == 4)
+		return alias(argv[2], number(argv[3]));
 	errx(EXIT_MISUSE, "see the top of dm-probe.c for the usage");
 }

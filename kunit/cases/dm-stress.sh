@@ -88,6 +88,7 @@ reclaims() { head -c 16384 "$top" >/dev/null; [ "$(reclaimed)" -gt "$1" ]; }
 check "readers start" start_readers
 if [ "$KERNEL" = debug ]; then
 	check "reads go on when kws can get no memory and no thread" repeat true
+	check "so do second reads of a block" probe alias "$top" 64
 	fail_allocations 0
 fi
 check "suspend and resume" repeat suspend_and_resume ours
