@@ -46,6 +46,14 @@
 #define scoped_with_init_fs()
 #endif
 
+/* An older dm-bufio cannot be told an I/O priority. */
+#ifndef KWS_HAVE_BUFIO_IOPRIO
+#define dm_bufio_read_with_ioprio(client, block, buffer, ioprio) \
+	((void)(ioprio), dm_bufio_read(client, block, buffer))
+#define dm_bufio_prefetch_with_ioprio(client, block, count, ioprio) \
+	((void)(ioprio), dm_bufio_prefetch(client, block, count))
+#endif
+
 /* dm-verity's status has a second field. No header or symbol shows that, so there is no probe. */
 #define KWS_VERITY_COUNTS_CORRECTIONS (LINUX_VERSION_CODE >= KERNEL_VERSION(6, 19, 0))
 

@@ -6,6 +6,7 @@ kws-linux := $(srctree)/include/linux
 
 subdir-ccflags-y += \
 	$(call kws-probe,BLK_MODE,blk_mode_t,$(kws-linux)/blkdev.h) \
+	$(call kws-probe,BUFIO_IOPRIO,dm_bufio_read_with_ioprio,$(kws-linux)/dm-bufio.h) \
 	$(call kws-probe,CLUSTER_MASK,cpu_clustergroup_mask,$(objtree)/Module.symvers) \
 	$(call kws-probe,HEX_H,hex2bin,$(kws-linux)/hex.h) \
 	$(call kws-probe,HRTIMER_SETUP,hrtimer_setup,$(kws-linux)/hrtimer.h) \

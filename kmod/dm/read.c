@@ -26,6 +26,7 @@ struct verity_read {
 	struct bvec_iter iter;	/* as mapped; the data device uses up the bio's own */
 	u64 begin;		/* in data blocks */
 	u64 end;
+	unsigned short ioprio;	/* as mapped, for all that is read on the bio's behalf */
 	bool exempt;		/* it has no block that needs a check */
 	bool settled;		/* the bio's next completion is its last */
 	atomic_t pending;	/* the data and the prefetch */
@@ -62,6 +63,7 @@ static int read_block(struct verity_read *read, u64 block, struct page *page)
 
 	bio_init(&bio, v->data_dev->bdev, &vector, 1, REQ_OP_READ);
 	bio.bi_iter.bi_sector = block << (v->data_shift - SECTOR_SHIFT);
+	bio.bi_ioprio = read->ioprio;
 	__bio_add_page(&bio, page, v->data_size, 0);
 	err = submit_bio_wait(&bio);
 	bio_uninit(&bio);
@@ -126,7 +128,7 @@ static int check_block(struct verity_read *read, struct verity_cursor *cursor,
 static int check_chunk(struct kws_ctx *ctx, u64 begin, u64 end, void *arg)
 {
 	struct verity_read *read = arg;
-	struct verity_cursor cursor = {};
+	struct verity_cursor cursor = { .ioprio = read->ioprio };
 	struct bvec_iter rest = read->iter;
 	struct verity *v = read->v;
 	int err = 0;
@@ -189,7 +191,7 @@ static int prefetch_body(struct kws_ctx *ctx, struct kws_task *task)
 {
 	struct verity_read *read = container_of(task, struct verity_read, prefetch.task);
 
-	verity_tree_prefetch(read->v, read->begin, read->end - 1);
+	verity_tree_prefetch(read->v, read->begin, read->end - 1, read->ioprio);
 	return 0;
 }
 
@@ -236,6 +238,7 @@ int verity_map(struct dm_target *ti, struct bio *bio)
 	read->iter = bio->bi_iter;
 	read->begin = sector >> (v->data_shift - SECTOR_SHIFT);
 	read->end = read->begin + (bio->bi_iter.bi_size >> v->data_shift);
+	read->ioprio = bio->bi_ioprio;
 	read->exempt = read->begin == read->end || all_passed(read);
 	read->settled = false;
 	atomic_set(&read->pending, 1);

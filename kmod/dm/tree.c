@@ -9,6 +9,7 @@
 #include <linux/log2.h>
 #include <linux/sizes.h>
 
+#include "compat.h"
 #include "verity.h"
 
 /* A miss fetches the aligned run of leaves around it, for the reads that tend to follow. */
@@ -59,11 +60,12 @@ static const u8 *digest_in(const struct verity *v, struct dm_buffer *buffer, u64
 }
 
 /* Return: a held buffer that hashes to @want, unless corruption is ignored; or an ERR_PTR(). */
-static struct dm_buffer *read_checked(struct verity *v, u64 where, const u8 *want)
+static struct dm_buffer *read_checked(struct verity *v, u64 where, const u8 *want,
+				      unsigned short ioprio)
 {
 	u8 digest[HASH_MAX_DIGESTSIZE];
 	struct dm_buffer *buffer;
-	void *data = dm_bufio_read(v->bufio, where, &buffer);
+	void *data = dm_bufio_read_with_ioprio(v->bufio, where, &buffer, ioprio);
 	int err;
 
 	if (IS_ERR(data))
@@ -84,7 +86,7 @@ static struct dm_buffer *read_checked(struct verity *v, u64 where, const u8 *wan
 }
 
 /* Return: the held leaf above data block @block, or an ERR_PTR(). */
-static struct dm_buffer *read_leaf(struct verity *v, u64 block)
+static struct dm_buffer *read_leaf(struct verity *v, u64 block, unsigned short ioprio)
 {
 	unsigned int level = v->nr_levels;
 	u8 want[HASH_MAX_DIGESTSIZE];
@@ -98,7 +100,7 @@ static struct dm_buffer *read_leaf(struct verity *v, u64 block)
 	memcpy(want, v->root, v->digest_size);
 	for (;;) {
 		level--;
-		buffer = read_checked(v, position(v, block, level), want);
+		buffer = read_checked(v, position(v, block, level), want, ioprio);
 		if (IS_ERR(buffer) || !level)
 			return buffer;
 		memcpy(want, digest_in(v, buffer, block, level), v->digest_size);
@@ -128,7 +130,7 @@ const u8 *verity_tree_digest(struct verity *v, struct verity_cursor *cursor, u64
 		struct dm_buffer *leaf;
 
 		verity_cursor_release(cursor);
-		leaf = read_leaf(v, block);
+		leaf = read_leaf(v, block, cursor->ioprio);
 		if (IS_ERR(leaf))
 			return ERR_CAST(leaf);
 		cursor->buffer = leaf;
@@ -154,7 +156,7 @@ bool verity_tree_cached(const struct verity *v, u64 first, u64 last)
 }
 
 /* Start reading what lies above data blocks @first to @last. Not from a map function. */
-void verity_tree_prefetch(const struct verity *v, u64 first, u64 last)
+void verity_tree_prefetch(const struct verity *v, u64 first, u64 last, unsigned short ioprio)
 {
 	unsigned int level = v->nr_levels;
 
@@ -163,8 +165,8 @@ void verity_tree_prefetch(const struct verity *v, u64 first, u64 last)
 		u64 begin = round_down(ancestor(v, first, level + 1), run);
 		u64 end = round_up(ancestor(v, last, level + 1) + 1, run);
 
-		dm_bufio_prefetch(v->bufio, v->levels[level].start + begin,
-				  min(end, v->levels[level].count) - begin);
+		dm_bufio_prefetch_with_ioprio(v->bufio, v->levels[level].start + begin,
+					      min(end, v->levels[level].count) - begin, ioprio);
 	}
 }
 

@@ -83,10 +83,11 @@ struct verity {
 	atomic_t uevents;
 };
 
-/* The leaf that a thread is taking digests from. Starts zeroed. */
+/* The leaf that a thread is taking digests from. Starts zeroed, but for @ioprio. */
 struct verity_cursor {
 	struct dm_buffer *buffer;
 	u64 index;
+	unsigned short ioprio;		/* for the hash blocks that must be read */
 };
 
 static inline bool verity_has(const struct verity *v, enum verity_option option)
@@ -119,7 +120,7 @@ int __must_check verity_hash_bio(const struct verity *v, struct bio *bio, struct
 int __must_check verity_tree_init(struct verity *v);
 void verity_tree_exit(struct verity *v);
 bool verity_tree_cached(const struct verity *v, u64 first, u64 last);
-void verity_tree_prefetch(const struct verity *v, u64 first, u64 last);
+void verity_tree_prefetch(const struct verity *v, u64 first, u64 last, unsigned short ioprio);
 const u8 *__must_check verity_tree_digest(struct verity *v, struct verity_cursor *cursor,
 					  u64 block);
 void verity_cursor_release(struct verity_cursor *cursor);
