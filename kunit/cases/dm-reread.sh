@@ -40,7 +40,7 @@ done
 probe flip data $((100 * 4096))
 
 # dm-delay's status begins with the number of reads that it holds.
-all_rereading() { [ "$(dmsetup status disk | cut -d' ' -f4)" -ge 6 ]; }
+disk_holds() { [ "$(dmsetup status disk | cut -d' ' -f4)" -ge "$1" ]; }
 
 # Six readers each name one page 256 times, so nearly every block must be read again.
 # The disk then holds on to those reads until its table changes.
@@ -53,7 +53,10 @@ for target in verity kws-verity; do
 		readers="$readers $!"
 	done
 	proceed $((6 * sectors)) "delay $data 0 3600000"
-	check "$target: six readers' second reads do not wait for one another" await all_rereading
+	# In Linux 6.1, dm-verity checks only as many reads at once as there are CPUs.
+	overlap=6
+	[ $target = kws-verity ] || [ "$(nproc)" -ge 6 ] || overlap=$(nproc)
+	check "$target: $overlap second reads are in flight at once" await disk_holds "$overlap"
 	change_disk "linear $data 0"
 	failures=0
 	for reader in $readers; do
