@@ -3,6 +3,7 @@
 #ifndef KWS_COMPAT_H
 #define KWS_COMPAT_H
 
+#include <linux/cgroup.h>
 #include <linux/fs_struct.h>
 #include <linux/hrtimer.h>
 #include <linux/rcupdate.h>
@@ -67,6 +68,50 @@ static inline void kws_housekeeping_cpus(struct cpumask *mask)
 	if (!cpumask_and(mask, balanced, housekeeping_cpumask(HK_TYPE_WQ)))
 		cpumask_copy(mask, balanced);
 	rcu_read_unlock();
+}
+
+/* Return: a number that two tasks share if they are in the same cgroups, in every hierarchy. */
+static inline unsigned long kws_cgroups_of(const struct task_struct *task)
+{
+#ifdef CONFIG_CGROUPS
+	return (unsigned long)rcu_access_pointer(task->cgroups);
+#else
+	return 0;
+#endif
+}
+
+/* As set_active_memcg(), for another thread. @memcg must outlive that. */
+static inline void kws_task_set_memcg(struct task_struct *task, struct mem_cgroup *memcg)
+{
+#ifdef CONFIG_MEMCG
+	WRITE_ONCE(task->active_memcg, memcg);
+#endif
+}
+
+/* These two are exported, though only RCU's own header declares them. */
+#ifdef KWS_HAVE_RCU_EXPEDITE
+void rcu_expedite_gp(void);
+void rcu_unexpedite_gp(void);
+#endif
+
+static inline void kws_rcu_expedite(bool begin)
+{
+#ifdef KWS_HAVE_RCU_EXPEDITE
+	if (begin)
+		rcu_expedite_gp();
+	else
+		rcu_unexpedite_gp();
+#endif
+}
+
+/* Has the caller's cgroup passed its cpu.max, on a kernel that throttles only in user mode? */
+static inline bool kws_throttle_is_due(void)
+{
+#if defined(CONFIG_CFS_BANDWIDTH) && defined(KWS_HAVE_THROTTLE_WORK)
+	return READ_ONCE(current->sched_throttle_work.next) != &current->sched_throttle_work;
+#else
+	return false;
+#endif
 }
 
 /* For a local that the kernel's hardening must not fill. */

@@ -23,6 +23,9 @@ static int __init kws_init(void)
 	err = kws_affinity_init() ?: kws_tenants_init();
 	if (err)
 		return err;
+	err = kws_annexes_init();
+	if (err)
+		goto err_tenants;
 	kws_clock_init();
 	kws_buckets_init();
 	kws_sleep_hook_init();
@@ -56,6 +59,8 @@ err_observe:
 err_hook:
 	kws_sleep_hook_exit();
 	kws_upcalls_exit();
+	kws_annexes_exit();
+err_tenants:
 	kws_tenants_exit();
 	rcu_barrier();
 	return err;
@@ -71,8 +76,9 @@ static void __exit kws_exit(void)
 	kws_observe_exit();
 	kws_sleep_hook_exit();
 	kws_upcalls_exit();
+	kws_annexes_exit();
 	kws_tenants_exit();
-	/* Queues are freed by RCU callbacks in this module. */
+	/* Queues and annexes are freed by RCU callbacks in this module. */
 	rcu_barrier();
 }
 

@@ -11,8 +11,10 @@ subdir-ccflags-y += \
 	$(call kws-probe,HEX_H,hex2bin,$(kws-linux)/hex.h) \
 	$(call kws-probe,HRTIMER_SETUP,hrtimer_setup,$(kws-linux)/hrtimer.h) \
 	$(call kws-probe,PER_CPU_LLC_ID,per_cpu_llc_id,$(srctree)/arch/x86/include/asm/processor.h) \
+	$(call kws-probe,RCU_EXPEDITE,rcu_unexpedite_gp,$(objtree)/Module.symvers) \
 	$(call kws-probe,SAMPLED_IDLE,get_cpu_idle_time_us,$(kws-linux)/kernel_stat.h) \
 	$(call kws-probe,SYSTEM_DFL_WQ,system_dfl_wq,$(kws-linux)/workqueue.h) \
+	$(call kws-probe,THROTTLE_WORK,sched_throttle_work,$(kws-linux)/sched.h) \
 	$(call kws-probe,TIMER_DESTROY,timer_destroy_on_stack,$(kws-linux)/timer.h) \
 	$(call kws-probe,WQ_PERCPU,WQ_PERCPU,$(kws-linux)/workqueue.h) \
 	$(call kws-probe,WQ_SCOPES,WQ_AFFN_CACHE,$(kws-linux)/workqueue.h) \

@@ -3,7 +3,7 @@
 # Sourced by scripts/test: which cases run in which guests.
 
 # Cases that are slow, or need a guest of a special shape or a special place in the order.
-special=' coarse-clock fallback gcov-dump isolated kunit late-cpus leaks load locality partition '
+special=' coarse-clock confine fallback gcov-dump isolated kunit late-cpus leaks load locality partition '
 special+='dm-fatal dm-neighbour text-patching torture torture-flaw torture-replay tracers '
 
 # Then sched_clock() counts jiffies.

@@ -13,8 +13,7 @@
 #include "compat.h"
 #include "cpu.h"
 
-/* kthreadd's affinity. Constant once the module is loaded; the mask itself is the kernel's. */
-const struct cpumask *kws_kthreadd_cpus __read_mostly;
+struct task_struct *kws_kthreadd __read_mostly;
 
 static int never_runs(void *unused)
 {
@@ -29,21 +28,28 @@ int kws_affinity_init(void)
 	if (IS_ERR(task))
 		return PTR_ERR(task);
 	rcu_read_lock();
-	kws_kthreadd_cpus = &rcu_dereference(task->real_parent)->cpus_mask;
+	kws_kthreadd = rcu_dereference(task->real_parent);
 	rcu_read_unlock();
 	kthread_stop(task);
 	return 0;
 }
 
 /*
- * Fill @mask with the CPUs that neither the kernel's command line nor a cpuset has isolated.
- * Return: false if kthreadd's affinity would have left none, and was ignored. Any context.
+ * Fill @mask with the CPUs that neither the kernel's command line nor a cpuset has isolated. For an
+ * annex it is those of its cpuset that its parent has, or if there are none its whole cpuset.
+ * Return: false if the fence would have left none, and was ignored. Any context.
  */
-bool kws_unisolated_cpus(struct cpumask *mask)
+bool kws_derive_cpus(const struct kws_pool *pool, struct cpumask *mask)
 {
-	kws_housekeeping_cpus(mask);
-	/* If that is changing under us, the tick notices: see isolation_changed(). */
-	data_race(cpumask_and(mask, mask, kws_kthreadd_cpus));
+	/* If one of these is changing under us, the tick notices: see isolation_changed(). */
+	if (pool->parent) {
+		data_race(cpumask_and(mask, pool->parent->cpus, pool->fence));
+		if (!cpumask_intersects(mask, cpu_online_mask))
+			data_race(cpumask_and(mask, pool->fence, pool->fence)); /* as above */
+	} else {
+		kws_housekeeping_cpus(mask);
+		data_race(cpumask_and(mask, mask, pool->fence)); /* as above */
+	}
 	if (cpumask_intersects(mask, cpu_online_mask))
 		return true;
 	kws_housekeeping_cpus(mask);
@@ -88,7 +94,7 @@ static bool apply(const struct kws_worker *worker, struct task_struct *task, int
 		return true;
 	/* The reaper waits for a retired spare, which must not depend on the pool's CPUs. */
 	if (retired || !float_in_pool(worker->pool, task, scratch)) {
-		kws_unisolated_cpus(scratch);
+		kws_derive_cpus(worker->pool, scratch);
 		set_cpus_allowed_ptr(task, scratch);
 	}
 	return !pin;

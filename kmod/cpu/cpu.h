@@ -80,7 +80,7 @@ void kws_sleep_poll(struct kws_station *station);
 
 /* affinity.c */
 int kws_affinity_init(void);
-bool kws_unisolated_cpus(struct cpumask *mask);
+bool kws_derive_cpus(const struct kws_pool *pool, struct cpumask *mask);
 void kws_affinity_changed(struct kws_pool *pool);
 bool kws_set_affinity(struct kws_worker *worker, struct task_struct *task, struct cpumask *scratch);
 void kws_repin(struct kws_worker *worker);
@@ -90,7 +90,8 @@ void kws_bind(struct kws_worker *worker, int cpu);
 void kws_usage_switch(struct kws_worker *worker, struct kws_account *payer);
 void kws_usage_pause(struct kws_worker *worker);
 void kws_usage_resume(struct kws_worker *worker);
-u64 kws_usage_read(struct kws_pool *pool, const struct kws_account *account);
+u64 kws_usage_paid(const struct kws_account *account);
+u64 kws_usage_owed(struct kws_pool *pool, const struct kws_account *account);
 void kws_usage_forget(struct kws_pool *pool, struct kws_account *account);
 
 /* topology.c; the pool's mutex and the hotplug lock are held */

@@ -75,6 +75,7 @@ struct kws_station {
 	struct list_head extras;		/* M: its spares and rescuers */
 	struct kws_stats retired;		/* M: what its former extras did */
 	unsigned long *retired_from;		/* M: their steals, by victim */
+	u64 bequeathed_ns;			/* M: the busy time of its pool's former children */
 	struct kobject *kobj;			/* M */
 };
 
@@ -92,7 +93,8 @@ struct kws_pool {
 	unsigned long *idle_map;		/* I; each bit is a station's idle: S+ */
 
 	bool derived;				/* M+: nobody has named its CPUs */
-	bool follows;				/* M+: and they lay within kthreadd's */
+	bool follows;				/* M+: and they lay within the fence */
+	const struct cpumask *fence;		/* I: kthreadd's affinity, or its annex's keeper's */
 	cpumask_var_t tick_scratch;		/* T */
 
 	/* These only grow. Each count is released after the entry that it covers. */
@@ -133,12 +135,19 @@ struct kws_pool {
 	struct work_struct isolation_work;	/* A: derives cpus again */
 	struct list_head hotplug;		/* see pool/hotplug.c */
 	struct kobject *kobj;			/* I */
+
+	/* See pool/child.c. All but the first are zero, unless it is an annex's pool. */
+	struct list_head children;		/* M */
+	struct kws_pool *parent;		/* I */
+	struct list_head sibling;		/* the parent's mutex */
+	struct kws_annex *annex;		/* I */
+	struct kws_queue *queue;		/* I: its only one */
 };
 
 /* These are constant once the module is loaded. */
 extern struct kws_pool *kws_default_pool;
 extern bool kws_sleep_hook;	/* preempt notifiers report sleeping bodies */
-extern const struct cpumask *kws_kthreadd_cpus;
+extern struct task_struct *kws_kthreadd;
 
 static inline unsigned int kws_nr_stations(const struct kws_pool *pool)
 {
@@ -175,7 +184,8 @@ static __always_inline bool kws_cpu_unready(const struct kws_station *station)
 /*
  * Must no work start at @station, although it may still be open? The kernel tells no module when
  * a cpuset partition takes a CPU, but it changes kthreadd's affinity. So whoever is about to
- * start work on a CPU looks there, and the tick then has the pool's mask derived again.
+ * start work on a CPU looks there, and the tick then has the pool's mask derived again. An annex
+ * follows its cpuset in the same way.
  *
  * A pool's only station works on while its CPU comes or goes, for a client's hotplug callback
  * may be waiting for a job.
@@ -183,7 +193,7 @@ static __always_inline bool kws_cpu_unready(const struct kws_station *station)
 static __always_inline bool kws_cpu_barred(const struct kws_station *station)
 {
 	return (kws_cpu_unready(station) && READ_ONCE(station->pool->nr_online) > 1) ||
-	       (unlikely(!cpumask_test_cpu(station->cpu, kws_kthreadd_cpus)) &&
+	       (unlikely(!cpumask_test_cpu(station->cpu, station->pool->fence)) &&
 		READ_ONCE(station->pool->follows));
 }
 

@@ -142,7 +142,7 @@ static bool isolation_changed(struct kws_pool *pool)
 {
 	if (!READ_ONCE(pool->derived))
 		return false;
-	if (kws_unisolated_cpus(pool->tick_scratch) != READ_ONCE(pool->follows))
+	if (kws_derive_cpus(pool, pool->tick_scratch) != READ_ONCE(pool->follows))
 		return true;
 	/* The pool's mask may be changing. If that fools us, the next tick looks again. */
 	return !data_race(cpumask_equal(pool->tick_scratch, pool->cpus));
@@ -175,7 +175,7 @@ static enum hrtimer_restart tick(struct hrtimer *timer)
 	if (!takers && !active)
 		return HRTIMER_NORESTART;
 	kws_tick_arm(pool);
-	if (!cpumask_test_cpu(cpu, kws_kthreadd_cpus) && !kws_open_station(pool, cpu))
+	if (!cpumask_test_cpu(cpu, &kws_kthreadd->cpus_mask) && !kws_open_station(pool, cpu))
 		queue_work(kws_unbound_wq, &pool->tick_work);
 	return HRTIMER_NORESTART;
 }

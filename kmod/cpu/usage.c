@@ -36,7 +36,7 @@ static void pay(struct kws_worker *worker, u64 now, u64 from_now)
 	atomic64_set(&worker->paid_until, from_now);
 	if (!payer)
 		return;
-	/* Pairs with the smp_rmb() in kws_usage_read(), which must not count it twice. */
+	/* Pairs with the smp_rmb() in kws_usage_paid(). */
 	smp_wmb();
 	atomic64_add(due, per_cpu_ptr(payer->cpu_ns, smp_processor_id()));
 }
@@ -81,11 +81,9 @@ static u64 owed_by(const struct kws_worker *worker, const struct kws_account *ac
 	return READ_ONCE(worker->payer) == account ? owed : 0;
 }
 
-/* Return: the time so far. It can miss a payment that is being made. */
-u64 kws_usage_read(struct kws_pool *pool, const struct kws_account *account)
+/* Return: the time that has been added to @account's sum, which its annexes share. */
+u64 kws_usage_paid(const struct kws_account *account)
 {
-	struct kws_worker *worker;
-	unsigned int cursor = 0;
 	u64 sum = 0;
 	int cpu;
 
@@ -93,6 +91,16 @@ u64 kws_usage_read(struct kws_pool *pool, const struct kws_account *account)
 		sum += atomic64_read(per_cpu_ptr(account->cpu_ns, cpu));
 	/* Pairs with the smp_wmb() in pay(). */
 	smp_rmb();
+	return sum;
+}
+
+/* Return: the rest. After kws_usage_paid(), this can miss a payment but counts none twice. */
+u64 kws_usage_owed(struct kws_pool *pool, const struct kws_account *account)
+{
+	struct kws_worker *worker;
+	unsigned int cursor = 0;
+	u64 sum = 0;
+
 	while ((worker = kws_pool_next_worker(pool, &cursor)))
 		sum += owed_by(worker, account);
 	return sum;

@@ -71,6 +71,7 @@ struct kws_worker {
 
 	struct kws_pool *pool;			/* I */
 	unsigned int id;			/* I */
+	bool borrows_slots;			/* I: see sched/slot.c */
 	struct kws_station *station;		/* M+: changes only while vacant */
 	enum kws_role role;			/* M+: changes only while vacant */
 	struct task_struct *task;		/* M+; for a guest, taken by CAS */

@@ -155,7 +155,7 @@ static void describe(struct kws_pipeline *pipeline, struct kws_wait *wait)
 	wait->id = pipeline->id;
 	wait->status = pipeline->error ?: READ_ONCE(pipeline->cancelled) ? -ECANCELED : 0;
 	wait->user_data = pipeline->user_data;
-	wait->cpu_ns = atomic64_read(&pipeline->bill.cpu_ns);
+	wait->cpu_ns = atomic64_read(&pipeline->cpu_ns);
 	wait->failed = pipeline->failed;
 }
 

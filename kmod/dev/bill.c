@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Billing a worker's time and memory to the batch that it works for. */
+/* Adding a worker's time to that of the batch that it works for. */
 #include <linux/sched/clock.h>
-#include <linux/sched/mm.h>
 
 #include "dev.h"
 
@@ -10,10 +9,9 @@ static unsigned long context_switches(void)
 	return READ_ONCE(current->nvcsw) + READ_ONCE(current->nivcsw);
 }
 
-void kws_billing_start(struct kws_billing *billing, struct kws_bill *bill)
+void kws_billing_start(struct kws_billing *billing, atomic64_t *cpu_ns)
 {
-	billing->bill = bill;
-	billing->old_memcg = set_active_memcg(bill->memcg);
+	billing->cpu_ns = cpu_ns;
 	billing->switches = context_switches();
 	billing->runtime = READ_ONCE(current->se.sum_exec_runtime);
 	billing->clock = local_clock();
@@ -33,6 +31,5 @@ void kws_billing_stop(struct kws_billing *billing)
 	if (context_switches() != billing->switches)
 		ns = min_t(s64, ns, READ_ONCE(current->se.sum_exec_runtime) - billing->runtime);
 	if (ns > 0)
-		atomic64_add(ns, &billing->bill->cpu_ns);
-	set_active_memcg(billing->old_memcg);
+		atomic64_add(ns, billing->cpu_ns);
 }

@@ -59,12 +59,25 @@ enum kws_resource {
 	KWS_NR_RESOURCES
 };
 
-/* A job that works through one user's requests. */
+/* A job that works through one desk's requests. */
 struct kws_runner {
 	struct kws_job job;
-	struct kws_user *user;		/* I: it holds a reference unless it is idle */
+	struct kws_desk *desk;		/* I: it holds that and its user, unless it is idle */
 	struct list_head link;		/* L: on the idle list */
 	struct kws_pipeline *pipeline;	/* L: whose request it is running */
+};
+
+/* One user's work in one set of cgroups. Without holders it is free for any other. */
+struct kws_desk {
+	struct kws_user *user;		/* I */
+	struct list_head link;		/* L: on the user's list, where the free ones are last */
+	unsigned int holders;		/* L: pipelines and runners */
+	struct kws_queue *queue;	/* L: from kws_queue_get_cgroup(), while it has any */
+	struct list_head ready;		/* L: pipelines with requests to run */
+	struct list_head idle;		/* L: runners */
+	bool called;			/* L: a runner is yet to start */
+	unsigned int nr_runners;	/* I */
+	struct kws_runner runners[];
 };
 
 struct kws_user {
@@ -75,16 +88,10 @@ struct kws_user {
 	wait_queue_head_t room;			/* for a fall in @used */
 
 	spinlock_t lock ____cacheline_aligned_in_smp;	/* see the locking codes */
-	struct list_head ready;			/* L: pipelines with requests to run */
-	struct list_head idle;			/* L: runners */
-	bool called;				/* L: a runner is yet to start */
-	unsigned int nr_runners;		/* I */
-	struct kws_runner runners[];
+	struct list_head desks;			/* L; freed with the user */
 };
 
-struct kws_user *kws_user_alloc(kuid_t uid);
-struct kws_user *kws_user_find(kuid_t uid);
-struct kws_user *kws_user_add(struct kws_user *user);
+struct kws_user *kws_user_of(kuid_t uid);
 struct kws_user *kws_user_get(struct kws_user *user);
 void kws_user_put(struct kws_user *user);
 unsigned long __must_check kws_user_charge(struct kws_user *user, enum kws_resource what,
@@ -98,8 +105,15 @@ void kws_user_describe(struct kws_user *user, struct kws_info *info);
 
 /* dispatch.c */
 
+/* What every runner does. Constant once the module is loaded. */
+extern kws_handler_fn kws_runner_handler;
+
+int __must_check kws_desk_attend(struct kws_pipeline *pipeline);
+void kws_desk_leave(struct kws_pipeline *pipeline);
+void kws_desk_review(struct kws_pipeline *pipeline);
+void kws_desk_put(struct kws_desk *desk);
 void kws_runners_offer(struct kws_pipeline *pipeline);
-void kws_runners_unlock(struct kws_user *user) __releases(&user->lock);
+void kws_runners_unlock(struct kws_desk *desk) __releases(&desk->user->lock);
 void kws_runners_cancel(struct kws_pipeline *pipeline);
 
 /* handle.c */
@@ -193,22 +207,15 @@ void kws_instance_release(struct kws_instance *instance);
 
 /* bill.c */
 
-/* Whom a batch's work is billed to. */
-struct kws_bill {
-	struct mem_cgroup *memcg;	/* I */
-	atomic64_t cpu_ns;		/* A */
-};
-
-/* Bills what the current thread does between a start and a stop. */
+/* Adds the CPU time that the current thread uses, between a start and a stop, to a batch's. */
 struct kws_billing {
-	struct kws_bill *bill;
-	struct mem_cgroup *old_memcg;
+	atomic64_t *cpu_ns;
 	unsigned long switches;
 	u64 clock;			/* at the latest start or stop */
 	u64 runtime;
 };
 
-void kws_billing_start(struct kws_billing *billing, struct kws_bill *bill);
+void kws_billing_start(struct kws_billing *billing, atomic64_t *cpu_ns);
 void kws_billing_stop(struct kws_billing *billing);
 
 /* window.c */
@@ -313,7 +320,7 @@ struct kws_pipeline {
 	unsigned int ahead;		/* I: in pages */
 	unsigned int nr_requests;	/* I */
 
-	int error;			/* S: -EFAULT if the array has failed us */
+	int error;			/* S: -EFAULT for the array, or the lack of a desk */
 	u32 started;			/* S: entries */
 	u32 failed;			/* S */
 	int budget;			/* S: pages that this call to fetch may yet take */
@@ -327,9 +334,11 @@ struct kws_pipeline {
 	struct list_head feeding;	/* S: requests with input left to fetch */
 	struct list_head staged;	/* S: requests to be made ready together */
 
-	struct kws_bill bill;
+	atomic64_t cpu_ns;		/* A */
+	struct kws_desk *desk;		/* L: constant while it is attended or busy, else NULL */
+	bool attended;			/* L: its submitter is fetching */
 	atomic_t pages;			/* A: the capacity of its windows */
-	struct list_head turn;		/* L: on the user's ready list, while @ready has any */
+	struct list_head turn;		/* L: on its desk's ready list, while @ready has any */
 	struct list_head ready;		/* L: requests that wait for a runner */
 	struct list_head finished;	/* L: requests whose result is to be written */
 	unsigned int nr_busy;		/* L */
@@ -379,7 +388,7 @@ void kws_pipeline_free(struct kws_pipeline *pipeline);
 
 /* runner.c */
 
-void kws_runners_init(struct kws_user *user);
+void kws_runner_turn(struct kws_ctx *ctx, struct kws_job *job);
 
 /* run.c and async.c */
 

@@ -200,27 +200,13 @@ static long kws_dev_ioctl(struct file *file, unsigned int cmd, unsigned long arg
 	return ioctl->fn(&call);
 }
 
-/* Returns a reference, or NULL for lack of memory. */
-static struct kws_user *find_or_make_user(kuid_t uid)
-{
-	struct kws_user *user = kws_user_find(uid);
-
-	if (user)
-		return user;
-	user = kws_user_alloc(uid);
-	if (!user)
-		return NULL;
-	kws_runners_init(user);
-	return kws_user_add(user);
-}
-
 static int kws_dev_open(struct inode *inode, struct file *file)
 {
 	struct kws_client *client = kzalloc(sizeof(*client), GFP_KERNEL_ACCOUNT);
 
 	if (!client)
 		return -ENOMEM;
-	client->user = find_or_make_user(current_uid());
+	client->user = kws_user_of(current_uid());
 	if (!client->user) {
 		kfree(client);
 		return -ENOMEM;
@@ -269,8 +255,10 @@ static struct miscdevice kws_dev_misc = {
 
 static int __init kws_dev_init(void)
 {
-	int err = kws_dev_pool_create();
+	int err;
 
+	kws_runner_handler = kws_runner_turn;
+	err = kws_dev_pool_create();
 	if (err)
 		return err;
 	err = misc_register(&kws_dev_misc);

@@ -5,11 +5,11 @@
  * All progress is in the pipeline and none on the stack, so a call can end
  * between any two steps and a later call, by any thread, can go on from there.
  */
-#include <linux/memcontrol.h>
 #include <linux/sched/mm.h>
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 
+#include "compat.h"
 #include "dev.h"
 
 /* Enough that workers do not run dry on small entries while the submitter wakes up. */
@@ -61,7 +61,6 @@ struct kws_pipeline *kws_pipeline_create(struct kws_client *client, const struct
 	pipeline->handle = (struct kws_handle){ kind, kws_pipeline_drop, current->mm };
 	pipeline->client = client;
 	pipeline->user = kws_user_get(client->user);
-	pipeline->bill.memcg = get_mem_cgroup_from_mm(current->mm);
 	pipeline->entries = batch->entries;
 	pipeline->user_data = batch->user_data;
 	pipeline->count = batch->count;
@@ -97,7 +96,6 @@ void kws_pipeline_free(struct kws_pipeline *pipeline)
 	kws_user_uncharge(pipeline->user, KWS_ENTRIES, pipeline->nr_active);
 	kws_user_uncharge(pipeline->user, KWS_HANDLES, 1);
 	kws_user_put(pipeline->user);
-	mem_cgroup_put(pipeline->bill.memcg);
 	kvfree(pipeline);
 }
 
@@ -159,6 +157,12 @@ static bool must_pause(struct kws_pipeline *pipeline)
 {
 	if (need_resched())
 		cond_resched();
+	/*
+	 * Newer kernels throttle no kthread, and a process only as it returns to user mode. So we
+	 * leave as if for a signal, and the call restarts once the cgroup has paid for its workers.
+	 */
+	if (kws_throttle_is_due())
+		set_thread_flag(TIF_NOTIFY_SIGNAL);
 	return pipeline->error || pipeline->budget <= 0 || signal_pending(current);
 }
 
@@ -230,6 +234,9 @@ bool kws_pipeline_fetch(struct kws_pipeline *pipeline)
 {
 	bool progress;
 
+	if (pipeline->error || (pipeline->started == pipeline->count && !pipeline->nr_feeding))
+		return false;
+	pipeline->error = kws_desk_attend(pipeline);
 	if (pipeline->error)
 		return false;
 	pipeline->budget = pipeline->ahead;
@@ -244,6 +251,7 @@ bool kws_pipeline_fetch(struct kws_pipeline *pipeline)
 	} while (progress && !must_pause(pipeline));
 
 	kws_request_publish(pipeline);
+	kws_desk_leave(pipeline);
 	kws_user_uncharge(pipeline->user, KWS_ENTRIES, pipeline->credit);
 	pipeline->credit = 0;
 	return progress;

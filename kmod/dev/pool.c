@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The device's pool, and the one queue through which all of its work goes. */
+/* The device's pool and its one queue, from which each cgroup gets a queue of its own. */
 #include <linux/export.h>
 #include <linux/init.h>
 

@@ -201,12 +201,13 @@ static void revoke_cells(struct kws_offer *offer)
  * kws_op_unregister() - withdraw an operation
  * @op: as given to a successful kws_op_register()
  *
- * Waits for the callbacks that are running, but never for user space. It calls
- * &kws_op.exit for the entries and streams that are left, which then fail with
- * -ENOENT. Afterwards no callback is running or will run, and nothing holds
+ * Waits for the callbacks that are running, but never for user space or a cgroup.
+ * It calls &kws_op.exit for the entries and streams that are left, which then fail
+ * with -ENOENT. Afterwards no callback is running or will run, and nothing holds
  * &kws_op.owner. So a driver may call this when its device goes away.
  *
- * Context: Process context, without any lock that a callback takes. May sleep.
+ * Context: Process context, without cpus_read_lock() or any lock that a callback
+ * takes. May sleep.
  */
 void kws_op_unregister(const struct kws_op *op)
 {
@@ -231,7 +232,12 @@ void kws_op_unregister(const struct kws_op *op)
 	spin_unlock(&offer->lock);
 
 	kws_offer_leave(offer);
-	wait_for_completion(&offer->quiet);
+	if (!wait_for_completion_timeout(&offer->quiet, HZ / 10)) {
+		/* A cgroup's limits may be holding a callback up. */
+		kws_queue_lift_cgroups(kws_dev_queue);
+		wait_for_completion(&offer->quiet);
+		kws_queue_restore_cgroups(kws_dev_queue);
+	}
 	revoke_cells(offer);
 	kws_offer_put(offer);
 }

@@ -81,7 +81,7 @@ int kws_request_run(struct kws_ctx *ctx, struct kws_request *req, struct kws_bil
 	if (!err && !kws_offer_enter(offer))
 		err = -ENOENT;
 	if (!err) {
-		kws_billing_start(billing, &pipeline->bill);
+		kws_billing_start(billing, &pipeline->cpu_ns);
 		if (req->window)
 			req->window->billing = billing;
 		err = offer->op.transform ? kws_chunk_run(ctx, req) : digest_run(ctx, req);
@@ -129,6 +129,7 @@ void kws_request_ran(struct kws_request *req, int error)
 	req->busy = false;
 	pipeline->nr_busy--;
 	advance(req, error);
+	kws_desk_review(pipeline);
 	pipeline->news = true;
 	/* A request that wants input cannot wait, but results are cheaper to collect in bulk. */
 	if (!req->ended || pipeline->nr_busy <= pipeline->wake_at)
@@ -145,7 +146,7 @@ static void push(struct kws_request *req, struct kws_window *window, bool ended,
 		WRITE_ONCE(req->next, window);
 	req->ended = ended;
 	advance(req, error);
-	kws_runners_unlock(user);
+	kws_runners_unlock(req->pipeline->desk);
 }
 
 /* Finishes a request that has not been fed. */
@@ -164,7 +165,7 @@ void kws_request_publish(struct kws_pipeline *pipeline)
 	list_splice_tail_init(&pipeline->staged, &pipeline->ready);
 	pipeline->nr_busy += pipeline->nr_staged;
 	kws_runners_offer(pipeline);
-	kws_runners_unlock(pipeline->user);
+	kws_runners_unlock(pipeline->desk);
 	pipeline->nr_staged = 0;
 }
 

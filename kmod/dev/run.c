@@ -64,7 +64,7 @@ int kws_batch_run(struct kws_client *client, struct kws_batch *batch)
 
 	err = drive(pipeline);
 	batch->failed = pipeline->failed;
-	batch->cpu_ns = atomic64_read(&pipeline->bill.cpu_ns);
+	batch->cpu_ns = atomic64_read(&pipeline->cpu_ns);
 
 	/* A dying task will not resume, and others may keep the descriptor open. */
 	if (err == -ERESTARTSYS && !fatal_signal_pending(current)) {

@@ -4,6 +4,7 @@
 #include <linux/file.h>
 #include <linux/fsnotify.h>
 #include <linux/fs.h>
+#include <linux/highmem.h>
 #include <linux/magic.h>
 #include <linux/mm.h>
 #include <linux/pipe_fs_i.h>
@@ -174,6 +175,24 @@ struct splice_step {
 	int error;
 };
 
+/*
+ * Returns a reference to a page that has these bytes of @page, or NULL. One that is in no page
+ * cache was made for this read, and the kernel has charged it to nobody.
+ */
+static struct page *keep_bytes(struct page *page, unsigned int offset, size_t len)
+{
+	struct page *copy;
+
+	if (READ_ONCE(page_folio(page)->mapping) || page == ZERO_PAGE(0)) {
+		get_page(page);
+		return page;
+	}
+	copy = alloc_page(GFP_KERNEL_ACCOUNT);
+	if (copy)
+		memcpy_page(copy, offset, page, offset, len);
+	return copy;
+}
+
 /* Returns how much of @buf it is done with. A buffer can span the pages of a large folio. */
 static size_t take_buffer(struct splice_step *step, const struct pipe_buffer *buf)
 {
@@ -189,7 +208,11 @@ static size_t take_buffer(struct splice_step *step, const struct pipe_buffer *bu
 		size_t len = min_t(size_t, buf->len - done, PAGE_SIZE - offset);
 
 		len = min_t(u64, len, source->left);
-		get_page(page);
+		page = keep_bytes(page, offset, len);
+		if (!page) {
+			step->error = -ENOMEM;
+			break;
+		}
 		kws_window_add(window, page, offset, len);
 		advance(source, len);
 		done += len;

@@ -2,17 +2,15 @@
 /* Limits, counted for the device and for each user, because anyone can open more descriptors. */
 #include <linux/hashtable.h>
 #include <linux/moduleparam.h>
-#include <linux/mutex.h>
 #include <linux/slab.h>
 
 #include "dev.h"
 
-/* Beyond one for each CPU, runners serve operations that sleep. */
-#define EXTRA_RUNNERS 14
 /* How far past its limit a user's batches can get by taking one chunk each. */
 #define MAX_OVERDRAFT SZ_512M
 
-static DEFINE_MUTEX(users_lock);
+/* Not a mutex, for its holder could be throttled. */
+static DEFINE_SPINLOCK(users_lock);
 static DEFINE_HASHTABLE(users, 6);
 /* For a fall in the totals, or a change of any limit. */
 static DECLARE_WAIT_QUEUE_HEAD(total_room);
@@ -63,59 +61,42 @@ MODULE_PARM_DESC(max_total_entries, "Entries in flight that all users share");
 module_param_cb(max_total_bytes, &limit_ops, &total_limits[KWS_BYTES], 0644);
 MODULE_PARM_DESC(max_total_bytes, "Bytes of held input and output that all users share");
 
-/* The caller must set up its runners, and then pass it to kws_user_add(). */
-struct kws_user *kws_user_alloc(kuid_t uid)
-{
-	unsigned int nr_runners = num_present_cpus() + EXTRA_RUNNERS;
-	struct kws_user *user;
-
-	user = kvzalloc(struct_size(user, runners, nr_runners), GFP_KERNEL_ACCOUNT);
-	if (!user)
-		return NULL;
-	user->uid = uid;
-	user->nr_runners = nr_runners;
-	refcount_set(&user->refs, 1);
-	init_waitqueue_head(&user->room);
-	return user;
-}
-
-static struct kws_user *find_locked(kuid_t uid)
+/* Returns a reference to the user with @uid; or else adds @fresh, which may be NULL. */
+static struct kws_user *find_or_add(kuid_t uid, struct kws_user *fresh)
 {
 	struct kws_user *user;
 
-	lockdep_assert_held(&users_lock);
-	hash_for_each_possible(users, user, node, __kuid_val(uid)) {
+	spin_lock(&users_lock);
+	hash_for_each_possible(users, user, node, __kuid_val(uid))
 		if (uid_eq(user->uid, uid))
-			return kws_user_get(user);
-	}
-	return NULL;
+			break;
+	if (user)
+		kws_user_get(user);
+	else if (fresh)
+		hash_add(users, &fresh->node, __kuid_val(uid));
+	spin_unlock(&users_lock);
+	return user ?: fresh;
 }
 
-/* Returns a reference, or NULL if there is no such user. */
-struct kws_user *kws_user_find(kuid_t uid)
+/* Returns a reference, or NULL for lack of memory. */
+struct kws_user *kws_user_of(kuid_t uid)
 {
-	struct kws_user *user;
+	struct kws_user *user = find_or_add(uid, NULL), *fresh;
 
-	mutex_lock(&users_lock);
-	user = find_locked(uid);
-	mutex_unlock(&users_lock);
-	return user;
-}
-
-/* Returns a reference to @user; or, if another thread has added its uid first, to that one. */
-struct kws_user *kws_user_add(struct kws_user *user)
-{
-	struct kws_user *first;
-
-	mutex_lock(&users_lock);
-	first = find_locked(user->uid);
-	if (!first)
-		hash_add(users, &user->node, __kuid_val(user->uid));
-	mutex_unlock(&users_lock);
-	if (!first)
+	if (user)
 		return user;
-	kvfree(user);
-	return first;
+	fresh = kzalloc(sizeof(*fresh), GFP_KERNEL_ACCOUNT);
+	if (!fresh)
+		return NULL;
+	fresh->uid = uid;
+	refcount_set(&fresh->refs, 1);
+	init_waitqueue_head(&fresh->room);
+	spin_lock_init(&fresh->lock);
+	INIT_LIST_HEAD(&fresh->desks);
+	user = find_or_add(uid, fresh);
+	if (user != fresh)
+		kfree(fresh);
+	return user;
 }
 
 struct kws_user *kws_user_get(struct kws_user *user)
@@ -126,15 +107,18 @@ struct kws_user *kws_user_get(struct kws_user *user)
 
 void kws_user_put(struct kws_user *user)
 {
+	struct kws_desk *desk, *next;
 	int what;
 
-	if (!refcount_dec_and_mutex_lock(&user->refs, &users_lock))
+	if (!refcount_dec_and_lock(&user->refs, &users_lock))
 		return;
 	hash_del(&user->node);
-	mutex_unlock(&users_lock);
+	spin_unlock(&users_lock);
 	for (what = 0; what < KWS_NR_RESOURCES; what++)
 		WARN_ON_ONCE(atomic_long_read(&user->used[what]));
-	kvfree(user);
+	list_for_each_entry_safe(desk, next, &user->desks, link)
+		kvfree(desk);
+	kfree(user);
 }
 
 static unsigned long used(const atomic_long_t *count)

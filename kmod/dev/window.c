@@ -107,7 +107,7 @@ int kws_window_read(const struct kws_window *window, size_t offset, size_t len, 
 EXPORT_SYMBOL_GPL(kws_window_read);
 
 struct billed_loop {
-	struct kws_bill *bill;
+	atomic64_t *cpu_ns;
 	kws_for_fn fn;
 	void *arg;
 };
@@ -118,14 +118,14 @@ static int billed_chunk(struct kws_ctx *ctx, u64 begin, u64 end, void *arg)
 	struct kws_billing billing;
 	int err;
 
-	kws_billing_start(&billing, loop->bill);
+	kws_billing_start(&billing, loop->cpu_ns);
 	err = loop->fn(ctx, begin, end, loop->arg);
 	kws_billing_stop(&billing);
 	return err;
 }
 
 /**
- * kws_window_for() - kws_for() on the device's pool, billed to the window's batch
+ * kws_window_for() - kws_for() in the cgroups of the window's batch, and counted in its time
  * @window: as given to &kws_op.update
  * @begin: the first index, in any unit that suits @fn
  * @end: one past the last
@@ -139,13 +139,13 @@ static int billed_chunk(struct kws_ctx *ctx, u64 begin, u64 end, void *arg)
 int kws_window_for(const struct kws_window *window, u64 begin, u64 end, kws_for_fn fn, void *arg,
 		   const struct kws_for_attr *attr)
 {
-	struct billed_loop loop = { window->billing->bill, fn, arg };
+	struct billed_loop loop = { window->billing->cpu_ns, fn, arg };
 	int err;
 
 	/* This thread's chunks are billed like the others, and its waiting is not. */
 	kws_billing_stop(window->billing);
 	err = kws_for(kws_dev_queue, begin, end, billed_chunk, &loop, attr);
-	kws_billing_start(window->billing, loop.bill);
+	kws_billing_start(window->billing, loop.cpu_ns);
 	return err;
 }
 EXPORT_SYMBOL_GPL(kws_window_for);

@@ -19,9 +19,11 @@ static void free_queue(struct rcu_head *rcu)
 {
 	struct kws_queue *queue = container_of(rcu, struct kws_queue, rcu);
 
-	free_percpu(queue->account.cpu_ns);
+	if (queue->origin == queue) {
+		free_percpu(queue->account.cpu_ns);
+		free_percpu(queue->meters);
+	}
 	free_percpu(queue->account.shares);
-	free_percpu(queue->meters);
 	free_percpu(queue->pairs);
 	kfree(queue);
 }

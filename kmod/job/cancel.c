@@ -253,7 +253,7 @@ EXPORT_SYMBOL_GPL(kws_cancel_sync);
 /* Return: as take_pending(). */
 static int move_pending(struct kws_queue *queue, struct kws_job *job, ktime_t delay)
 {
-	bool full = queue->bounded && down_trylock(&queue->room);
+	bool full = queue->bound && down_trylock(&queue->room);
 	struct kws_bucket *bucket = kws_bucket_of(job);
 	struct taken taken = { .room_in = full ? queue : NULL };
 	unsigned long flags;

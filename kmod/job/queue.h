@@ -43,19 +43,21 @@ struct kws_drain {
  * L: lock.
  * F: flush_mutex.
  * Z: the freezer's mutex.
+ * X: kws_annex_mutex.
  * S: synchronises itself.
  * +: also read without the lock, by READ_ONCE().
  */
 struct kws_queue {
 	struct kws_pool *pool;			/* I */
+	struct kws_queue *origin;		/* I: itself, unless it is an annex's branch */
 	struct kws_epoch_pair __percpu *pairs;	/* I */
-	struct kws_meter __percpu *meters;	/* I */
+	struct kws_meter __percpu *meters;	/* I: its origin's, as is account.cpu_ns */
 	unsigned int flags;			/* I: as the client gave them */
 	unsigned int ceiling;			/* I: the client's max_active */
 	unsigned int max_active;		/* L+: that, or a lower one; 0 for no limit */
 	bool gated;				/* L+: runs must pass the gate */
 	bool short_staffed;			/* L+: unstaffed is not empty */
-	bool bounded;				/* I */
+	unsigned int bound;			/* I */
 	kws_near_t near;			/* I */
 	char name[KWS_NAME_SIZE];		/* I */
 	char label[4 * KWS_NAME_SIZE];		/* I: the name in printable ASCII */
@@ -79,8 +81,11 @@ struct kws_queue {
 	unsigned int open_epoch;		/* F */
 	atomic_t flushing;			/* S: closed epochs with runs left */
 	struct completion flushed;		/* S */
-	atomic64_t cpu_ns_shown;		/* S: see observe/activity.c */
+	u64 cpu_ns_shown;			/* the pool's mutex: see observe/activity.c */
 	struct list_head freezer_link;		/* Z */
+	struct list_head annexes;		/* X: see pool/annex.h */
+	int lifted;				/* X: their threads are outside their cgroups */
+	atomic_t nr_annexes;			/* S: with those that are ending */
 	struct rcu_head rcu;
 #ifdef CONFIG_LOCKDEP
 	struct lock_class_key key;		/* I */
@@ -135,7 +140,7 @@ static inline bool kws_queue_needs_gate(const struct kws_queue *queue)
 /* A run with @scope is no longer pending. */
 static inline void kws_queue_free_room(struct kws_queue *queue, u8 scope)
 {
-	if (queue->bounded && !(scope & KWS_SCOPE_NESTED))
+	if (queue->bound && !(scope & KWS_SCOPE_NESTED))
 		up(&queue->room);
 }
 

@@ -124,7 +124,7 @@ int kws_job_reserve(struct kws_queue *queue, struct kws_job *job)
 {
 	if (unlikely(job->near) && !kws_near_valid(job->near))
 		return -EINVAL;
-	if (!queue->bounded || !down_trylock(&queue->room))
+	if (!queue->bound || !down_trylock(&queue->room))
 		return 0;
 	/* A write, for the reason given in kws_job_make_pending(). */
 	return atomic_fetch_or(0, &job->state) & KWS_JOB_PENDING ? -EALREADY : -EAGAIN;
@@ -234,7 +234,7 @@ int kws_submit_batch(struct kws_queue *queue, struct kws_job *const *jobs, int c
 		return -EINVAL;
 	queue = queue ?: kws_default_queue;
 	for (taken = 0; taken < count; taken += bunch ?: 1) {
-		bunch = queue->ceiling || queue->bounded ? 0 :
+		bunch = queue->ceiling || queue->bound ? 0 :
 			submit_bunch(queue, jobs + taken, min(count - taken, BUNCH));
 		err = bunch ? 0 : kws_submit(queue, jobs[taken]);
 		if (err && err != -EALREADY)

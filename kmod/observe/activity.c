@@ -38,23 +38,32 @@ static int by_run_and_state(const void *left, const void *right)
 	return a->run != b->run ? (a->run < b->run ? -1 : 1) : a->asleep - b->asleep;
 }
 
-/* The caller must kvfree() @activity->threads, unless this fails. */
-int kws_activity_read(const struct kws_queue *queue, struct kws_activity *activity)
+/* Fill in up to @room @threads, unless that is NULL. Return: how many. */
+static unsigned int gather(struct kws_queue *queue, struct kws_thread_view *threads,
+			   unsigned int room)
 {
-	struct kws_thread_view *threads, thread;
-	unsigned int cursor, room = 0, count = 0, i;
+	unsigned int cursor, count = 0;
+	struct kws_thread_view unused;
 	struct kws_worker *worker;
 
-	for (cursor = 0; (worker = kws_pool_next_worker(queue->pool, &cursor));)
-		room += look_at(worker, queue, &thread);
+	for (; queue; queue = kws_next_branch(queue)) {
+		cursor = 0;
+		while (count < room && (worker = kws_pool_next_worker(queue->pool, &cursor)))
+			count += look_at(worker, queue, threads ? &threads[count] : &unused);
+	}
+	return count;
+}
+
+/* The caller must kvfree() @activity->threads, unless this fails. */
+int kws_activity_read(struct kws_queue *queue, struct kws_activity *activity)
+{
 	/* Short jobs come and go between the two passes. */
-	room += 2 * kws_nr_stations(queue->pool);
-	threads = kvmalloc_array(room, sizeof(*threads), GFP_KERNEL);
+	unsigned int room = gather(queue, NULL, UINT_MAX) + 2 * queue->pool->capacity, count, i;
+	struct kws_thread_view *threads = kvmalloc_array(room, sizeof(*threads), GFP_KERNEL);
+
 	if (!threads)
 		return -ENOMEM;
-	for (cursor = 0; count < room && (worker = kws_pool_next_worker(queue->pool, &cursor));)
-		count += look_at(worker, queue, &threads[count]);
-
+	count = gather(queue, threads, room);
 	/* A job sleeps if all its threads do, and then so does the first. */
 	sort(threads, count, sizeof(*threads), by_run_and_state, NULL);
 	*activity = (struct kws_activity) { .threads = threads, .nr_threads = count };
@@ -70,12 +79,13 @@ int kws_activity_read(const struct kws_queue *queue, struct kws_activity *activi
 /* Return: the CPU time that @queue has used. It never falls, as the sum behind it can. */
 u64 kws_activity_cpu_ns(struct kws_queue *queue)
 {
-	s64 shown = atomic64_read(&queue->cpu_ns_shown);
-	s64 used = kws_usage_read(queue->pool, &queue->account);
+	u64 used = kws_usage_paid(&queue->account);
+	struct kws_queue *branch;
 
-	while (shown < used && !atomic64_try_cmpxchg(&queue->cpu_ns_shown, &shown, used))
-		;
-	return max(shown, used);
+	for (branch = queue; branch; branch = kws_next_branch(branch))
+		used += kws_usage_owed(branch->pool, &branch->account);
+	queue->cpu_ns_shown = max(queue->cpu_ns_shown, used);
+	return queue->cpu_ns_shown;
 }
 
 /* The lock of the list that holds @job is held. */
@@ -118,7 +128,7 @@ static void search_bucket(struct kws_bucket *bucket, const struct kws_queue *que
 		return;
 	raw_spin_lock_irq(&bucket->lock);
 	list_for_each_entry(job, &bucket->deferred, link)
-		if (job->pending_queue == queue)
+		if (job->pending_queue->origin == queue)
 			consider(oldest, job, "previous_run");
 	raw_spin_unlock_irq(&bucket->lock);
 }
@@ -149,14 +159,11 @@ static const char *station_reason(const struct kws_station *station)
 	return READ_ONCE(pool->nr_spares) >= pool->max_spares ? "pool_threads" : "cpu";
 }
 
-/* Find the run of @queue that fell due first and has not started. Its reason is NULL if none. */
-void kws_activity_oldest(struct kws_queue *queue, struct kws_oldest *oldest)
+static void search_stations(const struct kws_queue *queue, struct kws_oldest *oldest)
 {
 	const struct kws_account *account = &queue->account;
 	unsigned int i;
 
-	*oldest = (struct kws_oldest) {};
-	/* Of runs from one jiffy, those that are further on are older. */
 	for (i = 0; i < kws_nr_stations(queue->pool); i++) {
 		struct kws_station *station = queue->pool->stations[i];
 		struct search search = { account, station_reason(station), oldest };
@@ -165,7 +172,20 @@ void kws_activity_oldest(struct kws_queue *queue, struct kws_oldest *oldest)
 		    READ_ONCE(kws_inbox_at(account, station->cpu, true)->enrolled))
 			kws_rota_for_each(&station->rota, search_inbox, &search);
 	}
-	search_queue(queue, oldest);
+}
+
+/* Find the run of @queue that fell due first and has not started. Its reason is NULL if none. */
+void kws_activity_oldest(struct kws_queue *queue, struct kws_oldest *oldest)
+{
+	struct kws_queue *branch;
+	unsigned int i;
+
+	*oldest = (struct kws_oldest) {};
+	/* Of runs from one jiffy, those that are further on are older. */
+	for (branch = queue; branch; branch = kws_next_branch(branch)) {
+		search_stations(branch, oldest);
+		search_queue(branch, oldest);
+	}
 	for (i = 0; i < KWS_NR_BUCKETS; i++)
 		search_bucket(&kws_buckets[i], queue, oldest);
 }

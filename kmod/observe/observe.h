@@ -25,8 +25,8 @@ struct kws_oldest {
 	u32 waited;		/* in jiffies */
 };
 
-/* activity.c; these may sleep */
-int kws_activity_read(const struct kws_queue *queue, struct kws_activity *activity);
+/* activity.c; the pool's mutex is held, and all cover the queue's annexes too */
+int kws_activity_read(struct kws_queue *queue, struct kws_activity *activity);
 u64 kws_activity_cpu_ns(struct kws_queue *queue);
 void kws_activity_oldest(struct kws_queue *queue, struct kws_oldest *oldest);
 

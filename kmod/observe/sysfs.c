@@ -35,11 +35,11 @@ static ssize_t use_file(struct kobject *kobj, struct attribute *attr, char *out,
 	if (!out && !file->store)
 		return -EACCES;
 	of.offset = file->offset;
-	if (of.mutex)
-		mutex_lock(of.mutex);
+	mutex_lock(&of.pool->mutex);
 	ret = out ? file->show(&of, out) : file->store(&of, in);
-	if (of.mutex)
-		mutex_unlock(of.mutex);
+	if (!out && !ret)
+		kws_pool_pass_settings(of.pool);
+	mutex_unlock(&of.pool->mutex);
 	return ret;
 }
 

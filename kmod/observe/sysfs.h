@@ -10,10 +10,9 @@
 
 /* What a file is about. */
 struct kws_subject {
-	struct kws_pool *pool;
+	struct kws_pool *pool;	/* its mutex is held around each show and store */
 	struct kws_station *station;
 	struct kws_queue *queue;
-	struct mutex *mutex;	/* if set, held around each show and store */
 	size_t offset;		/* the file's */
 };
 

@@ -67,7 +67,7 @@ static int store_spin(const struct kws_subject *of, const char *text)
 
 static ssize_t show_spares(const struct kws_subject *of, char *buf)
 {
-	return sysfs_emit(buf, "%u\n", of->pool->nr_spares);
+	return sysfs_emit(buf, "%u\n", kws_pool_spares(of->pool));
 }
 
 static ssize_t show_online(const struct kws_subject *of, char *buf)
@@ -127,10 +127,8 @@ static ssize_t show_stolen_from(const struct kws_subject *of, char *buf)
 	int cpu;
 
 	for_each_possible_cpu(cpu) {
-		const struct kws_station *victim = of->pool->by_cpu[cpu];
-		unsigned long count;
+		unsigned long count = kws_station_stolen_from(of->station, cpu);
 
-		count = victim ? kws_station_stolen_from(of->station, victim->index) : 0;
 		if (count)
 			length += sysfs_emit_at(buf, length, "%d %lu\n", cpu, count);
 	}
@@ -176,18 +174,19 @@ static const struct kobj_type station_type = KWS_FOLDER_TYPE(station_groups);
 
 int kws_sysfs_add_pool(struct kws_pool *pool)
 {
-	const struct kws_subject of = { .pool = pool, .mutex = &pool->mutex };
+	const struct kws_subject of = { .pool = pool };
 
-	return kws_folder_add_top(&pool->kobj, &pool_type, &of, pool->name);
+	/* A child has no folders: its parent's show it. */
+	return pool->parent ? 0 : kws_folder_add_top(&pool->kobj, &pool_type, &of, pool->name);
 }
 
 /* Does nothing if the station has its folder. */
 int kws_sysfs_add_station(struct kws_station *station)
 {
 	struct kws_pool *pool = station->pool;
-	const struct kws_subject of = { .pool = pool, .station = station, .mutex = &pool->mutex };
+	const struct kws_subject of = { .pool = pool, .station = station };
 
-	if (station->kobj)
+	if (station->kobj || pool->parent)
 		return 0;
 	return kws_folder_add(&station->kobj, &station_type, &of, pool->kobj, "cpu", station->cpu);
 }

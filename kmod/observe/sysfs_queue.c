@@ -132,10 +132,12 @@ static const struct kobj_type queue_type = KWS_FOLDER_TYPE(queue_groups);
 
 int kws_sysfs_add_queue(struct kws_queue *queue)
 {
-	const struct kws_subject of = { .queue = queue };
+	struct kws_pool *pool = queue->pool;
+	const struct kws_subject of = { .pool = pool, .queue = queue };
 
-	return kws_folder_add(&queue->kobj, &queue_type, &of, queue->pool->kobj, "queue",
-			      queue->id);
+	if (pool->parent)
+		return 0;
+	return kws_folder_add(&queue->kobj, &queue_type, &of, pool->kobj, "queue", queue->id);
 }
 
 void kws_sysfs_remove_queue(struct kws_queue *queue)

@@ -213,7 +213,7 @@ void kws_isolation_work(struct work_struct *work)
 	if (!zalloc_cpumask_var(&cpus, GFP_KERNEL))
 		return;
 	mutex_lock(&pool->mask_mutex);
-	follows = kws_unisolated_cpus(cpus);
+	follows = kws_derive_cpus(pool, cpus);
 	if (pool->derived)
 		set_cpus(pool, cpus, true, follows);
 	mutex_unlock(&pool->mask_mutex);

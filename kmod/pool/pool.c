@@ -37,11 +37,11 @@ static void choose_cpus(struct kws_pool *pool, const struct cpumask *named)
 {
 	if (named) {
 		cpumask_and(pool->cpus, named, cpu_possible_mask);
-	} else if (!cpumask_empty(&kws_defaults.cpus)) {
+	} else if (!pool->parent && !cpumask_empty(&kws_defaults.cpus)) {
 		cpumask_copy(pool->cpus, &kws_defaults.cpus);
 	} else {
 		pool->derived = true;
-		pool->follows = kws_unisolated_cpus(pool->cpus);
+		pool->follows = kws_derive_cpus(pool, pool->cpus);
 	}
 }
 
@@ -63,7 +63,9 @@ static void choose_limits(struct kws_pool *pool, int max_spares)
 	pool->max_workers = 2 * pool->capacity + pool->max_spares + KWS_MAX_RESCUERS;
 }
 
-static struct kws_pool *alloc_pool(const char *name, const struct kws_pool_attr *attr)
+/* The pool keeps to @keeper's affinity, unless its CPUs are named. */
+static struct kws_pool *alloc_pool(const char *name, const struct kws_pool_attr *attr,
+				   struct kws_pool *parent, const struct task_struct *keeper)
 {
 	struct kws_pool *pool = kzalloc(sizeof(*pool), GFP_KERNEL);
 
@@ -74,6 +76,9 @@ static struct kws_pool *alloc_pool(const char *name, const struct kws_pool_attr 
 	    !zalloc_cpumask_var(&pool->tick_scratch, GFP_KERNEL))
 		goto err_free;
 	strscpy(pool->name, name, sizeof(pool->name));
+	INIT_LIST_HEAD(&pool->children);
+	pool->parent = parent;
+	pool->fence = &keeper->cpus_mask;
 	choose_cpus(pool, attr->cpus);
 	choose_limits(pool, attr->max_spares);
 	pool->policy = attr->policy ?: kws_defaults.policy;
@@ -111,6 +116,7 @@ static void stop_pool(struct kws_pool *pool)
 	mutex_lock(&pool->mutex);
 	WRITE_ONCE(pool->dying, true);
 	mutex_unlock(&pool->mutex);
+	flush_work(&pool->spare_work);
 	flush_work(&pool->reap_work);
 	xa_for_each(&pool->workers, i, worker)
 		if (worker->role != KWS_GUEST)
@@ -138,6 +144,40 @@ static bool name_valid(const char *name)
 	return length && length < KWS_NAME_SIZE && name[0] != '.';
 }
 
+/* Frees @pool if it fails. */
+static struct kws_pool *start_pool(struct kws_pool *pool)
+{
+	int err = kws_observer->add_pool(pool);
+
+	if (err)
+		goto err_free;
+	err = kws_hotplug_attach(pool);
+	if (err)
+		goto err_stop;
+	return pool;
+
+err_stop:
+	stop_pool(pool);
+err_free:
+	free_pool(pool);
+	return ERR_PTR(err);
+}
+
+struct kws_pool *kws_pool_create_child(const struct kws_queue *origin, struct kws_annex *annex,
+				       const struct task_struct *keeper)
+{
+	struct kws_pool *parent = origin->pool, *pool;
+	/* Where the parent allows no spares, these stand for its primaries. */
+	struct kws_pool_attr attr = { .max_spares = max(origin->account.budget, parent->capacity) };
+
+	pool = alloc_pool(parent->name, &attr, parent, keeper);
+	if (!pool)
+		return ERR_PTR(-ENOMEM);
+	pool->annex = annex;
+	pool->nr_slots = parent->nr_slots;
+	return start_pool(pool);
+}
+
 /**
  * kws_pool_create() - make a private pool
  * @name: its folder in sysfs: letters, digits and "_.-", with no dot first, and
@@ -155,28 +195,13 @@ struct kws_pool *kws_pool_create(const char *name, const struct kws_pool_attr *a
 {
 	static const struct kws_pool_attr defaults;
 	struct kws_pool *pool;
-	int err;
 
 	attr = attr ?: &defaults;
 	if (!name_valid(name) || (unsigned int)attr->policy > KWS_POLICY_RANDOM ||
 	    attr->nice < MIN_NICE || attr->nice > MAX_NICE || attr->max_spares > KWS_MAX_SPARES)
 		return ERR_PTR(-EINVAL);
-	pool = alloc_pool(name, attr);
-	if (!pool)
-		return ERR_PTR(-ENOMEM);
-	err = kws_observer->add_pool(pool);
-	if (err)
-		goto err_free;
-	err = kws_hotplug_attach(pool);
-	if (err)
-		goto err_stop;
-	return pool;
-
-err_stop:
-	stop_pool(pool);
-err_free:
-	free_pool(pool);
-	return ERR_PTR(err);
+	pool = alloc_pool(name, attr, NULL, kws_kthreadd);
+	return pool ? start_pool(pool) : ERR_PTR(-ENOMEM);
 }
 EXPORT_SYMBOL_GPL(kws_pool_create);
 
@@ -192,6 +217,7 @@ void kws_pool_destroy(struct kws_pool *pool)
 	if (IS_ERR_OR_NULL(pool) ||
 	    WARN(atomic_read(&pool->nr_queues), "kws: pool %s still has queues\n", pool->name))
 		return;
+	kws_pool_disown(pool);
 	kws_hotplug_detach(pool);
 	stop_pool(pool);
 	free_pool(pool);

@@ -31,7 +31,32 @@ struct kws_observer {
 extern struct kws_defaults kws_defaults;
 extern const struct kws_observer *kws_observer;
 
+/* pool.c */
+struct kws_pool *kws_pool_create_child(const struct kws_queue *origin, struct kws_annex *annex,
+				       const struct task_struct *keeper);
+
+/* child.c */
+void kws_pool_adopt(struct kws_queue *branch);
+void kws_pool_disown(struct kws_pool *pool);
+void kws_pool_pass_settings(struct kws_pool *parent);
+struct kws_queue *kws_next_branch(struct kws_queue *queue);
+
+/* The parent's mutex is held. */
+static inline void kws_child_lock(struct kws_pool *child)
+{
+	mutex_lock_nested(&child->mutex, SINGLE_DEPTH_NESTING);
+}
+
+/* annex.c and cgroup.c */
+extern struct mutex kws_annex_mutex;
+int kws_annexes_init(void);
+void kws_annexes_exit(void);
+void kws_annexes_await(struct kws_queue *queue);
+int kws_cgroup_enter(struct kws_annex *annex, struct task_struct *task);
+void kws_cgroup_leave(struct task_struct *task);
+
 /* queue.c */
+struct kws_queue *kws_queue_create_branch(struct kws_queue *origin, struct kws_pool *pool);
 void kws_queue_set_priority(struct kws_queue *queue, bool high);
 
 /* hotplug.c */
@@ -73,10 +98,12 @@ void kws_pool_set_nice(struct kws_pool *pool, int nice);
 void kws_pool_move_threads(struct kws_pool *pool);
 void kws_float_work(struct work_struct *work);
 
-/* stats.c; the mutex is held */
+/* stats.c; the mutex is held. All include what the pool's children do at that CPU. */
 void kws_station_stats(struct kws_station *station, struct kws_stats *sum);
-unsigned long kws_station_stolen_from(struct kws_station *station, unsigned int victim);
+unsigned long kws_station_stolen_from(struct kws_station *station, unsigned int cpu);
+unsigned int kws_pool_spares(struct kws_pool *pool);
 void kws_stats_retire(struct kws_worker *worker);
+void kws_stats_bequeath(struct kws_pool *child);
 u64 kws_station_busy_ns(struct kws_station *station);
 unsigned long kws_station_depth(struct kws_station *station);
 

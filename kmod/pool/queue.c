@@ -10,7 +10,8 @@
 
 static atomic64_t next_id;
 
-static struct kws_queue *alloc_queue(const char *name, const struct kws_queue_attr *attr)
+static struct kws_queue *alloc_queue(const char *name, const struct kws_queue_attr *attr,
+				     struct kws_queue *origin)
 {
 	struct kws_pool *pool = attr->pool ?: kws_default_pool;
 	struct kws_queue *queue;
@@ -21,9 +22,10 @@ static struct kws_queue *alloc_queue(const char *name, const struct kws_queue_at
 		return NULL;
 	atomic_set(&queue->references, 1);
 	queue->pairs = alloc_percpu(struct kws_epoch_pair);
-	queue->meters = alloc_percpu(struct kws_meter);
+	queue->origin = origin ?: queue;
+	queue->meters = origin ? origin->meters : alloc_percpu(struct kws_meter);
 	queue->account.shares = alloc_percpu(struct kws_share);
-	queue->account.cpu_ns = alloc_percpu(atomic64_t);
+	queue->account.cpu_ns = origin ? origin->account.cpu_ns : alloc_percpu(atomic64_t);
 	if (!queue->pairs || !queue->meters || !queue->account.shares || !queue->account.cpu_ns) {
 		kws_queue_put(queue);
 		return NULL;
@@ -36,17 +38,18 @@ static struct kws_queue *alloc_queue(const char *name, const struct kws_queue_at
 	strscpy(queue->name, name, sizeof(queue->name));
 	string_escape_str(name, queue->label, sizeof(queue->label) - 1,
 			  ESCAPE_HEX | ESCAPE_NAP | ESCAPE_APPEND, "\\");
-	queue->id = atomic64_inc_return(&next_id) - 1;
+	queue->id = origin ? origin->id : atomic64_inc_return(&next_id) - 1;
 	queue->pool = pool;
 	queue->flags = attr->flags;
 	queue->near = attr->near;
-	queue->bounded = attr->bound;
+	queue->bound = attr->bound;
 	queue->ceiling = attr->max_active;
 	/* The client may count on that many jobs being in progress at once. */
 	queue->account.budget = min_t(unsigned int, queue->ceiling, KWS_MAX_SPARES);
 	queue->account.budget = max(queue->account.budget, pool->budget);
 	raw_spin_lock_init(&queue->lock);
 	INIT_LIST_HEAD(&queue->line);
+	INIT_LIST_HEAD(&queue->annexes);
 	INIT_LIST_HEAD(&queue->unstaffed);
 	sema_init(&queue->room, attr->bound);
 	mutex_init(&queue->flush_mutex);
@@ -62,28 +65,13 @@ void kws_queue_set_priority(struct kws_queue *queue, bool high)
 	WRITE_ONCE(queue->account.high_priority, high);
 }
 
-/**
- * kws_queue_create() - make a queue
- * @name: for sysfs, traces and messages; any bytes, but not none, and fewer than
- *        %KWS_NAME_SIZE
- * @attr: options, or NULL
- *
- * Context: Process context. Sleeps.
- * Return: The queue, or an ERR_PTR(): -EINVAL for a bad name, flag, bound or
- * hint; -ENOSPC if the pool has 256 reclaim queues already; -ENOMEM; or another
- * error from creating a thread.
- */
-struct kws_queue *kws_queue_create(const char *name, const struct kws_queue_attr *attr)
+static struct kws_queue *create(const char *name, const struct kws_queue_attr *attr,
+				struct kws_queue *origin)
 {
-	static const struct kws_queue_attr defaults;
 	struct kws_queue *queue;
 	int err;
 
-	attr = attr ?: &defaults;
-	if (!name || !*name || strlen(name) >= KWS_NAME_SIZE || attr->flags & ~KNOWN_FLAGS ||
-	    attr->bound > INT_MAX || !kws_near_valid(attr->near))
-		return ERR_PTR(-EINVAL);
-	queue = alloc_queue(name, attr);
+	queue = alloc_queue(name, attr, origin);
 	if (!queue)
 		return ERR_PTR(-ENOMEM);
 	if (queue->flags & KWS_QUEUE_RECLAIM) {
@@ -115,6 +103,42 @@ err_free:
 	kws_queue_put(queue);
 	return ERR_PTR(err);
 }
+
+/* Return: the queue of an annex of @origin, on @pool; or an ERR_PTR(). */
+struct kws_queue *kws_queue_create_branch(struct kws_queue *origin, struct kws_pool *pool)
+{
+	struct kws_queue_attr attr = {
+		.pool = pool,
+		.flags = origin->flags,
+		.max_active = origin->ceiling,
+		.bound = origin->bound,
+		.near = origin->near,
+	};
+
+	return create(origin->name, &attr, origin);
+}
+
+/**
+ * kws_queue_create() - make a queue
+ * @name: for sysfs, traces and messages; any bytes, but not none, and fewer than
+ *        %KWS_NAME_SIZE
+ * @attr: options, or NULL
+ *
+ * Context: Process context. Sleeps.
+ * Return: The queue, or an ERR_PTR(): -EINVAL for a bad name, flag, bound or
+ * hint; -ENOSPC if the pool has 256 reclaim queues already; -ENOMEM; or another
+ * error from creating a thread.
+ */
+struct kws_queue *kws_queue_create(const char *name, const struct kws_queue_attr *attr)
+{
+	static const struct kws_queue_attr defaults;
+
+	attr = attr ?: &defaults;
+	if (!name || !*name || strlen(name) >= KWS_NAME_SIZE || attr->flags & ~KNOWN_FLAGS ||
+	    attr->bound > INT_MAX || !kws_near_valid(attr->near))
+		return ERR_PTR(-EINVAL);
+	return create(name, attr, NULL);
+}
 EXPORT_SYMBOL_GPL(kws_queue_create);
 
 /**
@@ -122,7 +146,8 @@ EXPORT_SYMBOL_GPL(kws_queue_create);
  * @queue: the queue; NULL and error pointers are ignored
  *
  * Delayed jobs run at once. From now on only the queue's own jobs and callbacks
- * may submit to it; this waits for those submissions too.
+ * may submit to it; this waits for those submissions too. It also waits until all that
+ * kws_queue_get_cgroup() gave for it has been put, and lifts the cgroups' limits meanwhile.
  *
  * Context: Process context, outside @queue's own jobs. Sleeps uninterruptibly.
  */
@@ -136,6 +161,7 @@ void kws_queue_destroy(struct kws_queue *queue)
 		return;
 	pool = queue->pool;
 	kws_delay_drain(queue, &drain);
+	kws_annexes_await(queue);
 	kws_queue_drain(queue);
 	kws_delay_resume(queue, &drain);
 	kws_observer->remove_queue(queue);

@@ -7,13 +7,31 @@
 
 #include "pool.h"
 
+static struct kws_worker *create_spare(struct kws_station *station)
+{
+	struct kws_pool *pool = station->pool;
+	struct kws_worker *spare = kws_extra_create(station, KWS_SPARE, pool->name);
+	int err;
+
+	if (IS_ERR(spare) || !pool->annex)
+		return spare;
+	/* Attaching takes the hotplug lock. Nobody else knows the spare yet, or can add one. */
+	mutex_unlock(&pool->mutex);
+	err = kws_cgroup_enter(pool->annex, spare->task);
+	mutex_lock(&pool->mutex);
+	if (!err)
+		return spare;
+	kws_extra_destroy(spare);
+	return ERR_PTR(err);
+}
+
 static void fill_order(struct kws_station *station)
 {
 	struct kws_worker *spare = ERR_PTR(-EAGAIN);
 	struct kws_pool *pool = station->pool;
 
 	if (pool->nr_spares < pool->max_spares)
-		spare = kws_extra_create(station, KWS_SPARE, pool->name);
+		spare = create_spare(station);
 
 	raw_spin_lock_irq(&station->lock);
 	if (!IS_ERR(spare)) {
@@ -41,11 +59,15 @@ void kws_spare_work(struct work_struct *work)
 	struct kws_pool *pool = container_of(work, struct kws_pool, spare_work);
 	unsigned int i;
 
+	if (pool->annex)
+		mutex_lock(&kws_annex_mutex);
 	mutex_lock(&pool->mutex);
 	for (i = 0; i < pool->nr_stations && !pool->dying; i++)
 		if (READ_ONCE(pool->stations[i]->spare_ordered))
 			fill_order(pool->stations[i]);
 	mutex_unlock(&pool->mutex);
+	if (pool->annex)
+		mutex_unlock(&kws_annex_mutex);
 }
 
 /* A work item of its own, because a retired spare may have to wait long for its CPU. */

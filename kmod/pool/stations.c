@@ -56,18 +56,22 @@ struct kws_station *kws_station_create(struct kws_pool *pool, unsigned int cpu)
 	if (!station->primary || !station->guest)
 		goto err_free;
 	station->guest->role = KWS_GUEST;
-	err = kws_thread_create(station->primary, KWS_PRIMARY, pool->name);
+	/* An annex has threads only while it has work, so its primaries stay vacant. */
+	err = pool->annex ? 0 : kws_thread_create(station->primary, KWS_PRIMARY, pool->name);
 	if (err)
 		goto err_free;
 
 	pool->sites[index] = (struct kws_site) { cpu, cpu, cpu, cpu_to_node(cpu) };
-	kws_set_state(station->primary, KWS_AWAKE);
+	if (!pool->annex)
+		kws_set_state(station->primary, KWS_AWAKE);
 	/* Pairs with the READ_ONCE() in kws_station_at(). */
 	smp_store_release(&pool->stations[index], station);
 	/* Pairs with kws_nr_stations(). */
 	smp_store_release(&pool->nr_stations, index + 1);
 	/* Pairs with the READ_ONCE() in kws_open_station(). */
 	smp_store_release(&pool->by_cpu[cpu], station);
+	if (pool->annex)
+		return station;
 	wake_up_process(station->primary->task);
 	/* It may find work without ever having been woken for it. */
 	kws_tick_arm(pool);

@@ -22,12 +22,32 @@ static void add_worker(struct kws_stats *sum, const struct kws_worker *worker)
 	sum->tasks += READ_ONCE(worker->ctx.tasks);
 }
 
-/* Add all that @station's workers have done to @sum. */
-void kws_station_stats(struct kws_station *station, struct kws_stats *sum)
+/*
+ * Return: the station after @kin, of @station and those that its pool's children have at its CPU;
+ * or NULL. Each child is locked in turn, so a loop over them must run to its end.
+ */
+static struct kws_station *next_kin(struct kws_station *station, struct kws_station *kin)
+{
+	struct kws_pool *parent = station->pool, *child = kin->pool;
+
+	lockdep_assert_held(&parent->mutex);
+	if (kin == station)
+		child = list_entry(&parent->children, struct kws_pool, sibling);
+	else
+		mutex_unlock(&child->mutex);
+	list_for_each_entry_continue(child, &parent->children, sibling) {
+		kws_child_lock(child);
+		if (child->by_cpu[station->cpu])
+			return child->by_cpu[station->cpu];
+		mutex_unlock(&child->mutex);
+	}
+	return NULL;
+}
+
+static void add_station(struct kws_stats *sum, const struct kws_station *station)
 {
 	struct kws_worker *worker;
 
-	lockdep_assert_held(&station->pool->mutex);
 	add_stats(sum, &station->retired);
 	add_worker(sum, station->primary);
 	add_worker(sum, station->guest);
@@ -35,20 +55,42 @@ void kws_station_stats(struct kws_station *station, struct kws_stats *sum)
 		add_worker(sum, worker);
 }
 
-unsigned long kws_station_stolen_from(struct kws_station *station, unsigned int victim)
+/* Add all that @station's workers have done to @sum. */
+void kws_station_stats(struct kws_station *station, struct kws_stats *sum)
 {
-	unsigned long sum = station->retired_from[victim];
-	struct kws_worker *worker;
+	struct kws_station *kin;
 
-	lockdep_assert_held(&station->pool->mutex);
-	sum += READ_ONCE(station->primary->stolen_from[victim]);
-	sum += READ_ONCE(station->guest->stolen_from[victim]);
+	for (kin = station; kin; kin = next_kin(station, kin))
+		add_station(sum, kin);
+}
+
+static unsigned long stolen_from(const struct kws_station *station, unsigned int cpu)
+{
+	const struct kws_station *victim = station->pool->by_cpu[cpu];
+	struct kws_worker *worker;
+	unsigned long sum;
+
+	if (!victim)
+		return 0;
+	sum = station->retired_from[victim->index];
+	sum += READ_ONCE(station->primary->stolen_from[victim->index]);
+	sum += READ_ONCE(station->guest->stolen_from[victim->index]);
 	list_for_each_entry(worker, &station->extras, extra_link)
-		sum += READ_ONCE(worker->stolen_from[victim]);
+		sum += READ_ONCE(worker->stolen_from[victim->index]);
 	return sum;
 }
 
-u64 kws_station_busy_ns(struct kws_station *station)
+unsigned long kws_station_stolen_from(struct kws_station *station, unsigned int cpu)
+{
+	struct kws_station *kin;
+	unsigned long sum = 0;
+
+	for (kin = station; kin; kin = next_kin(station, kin))
+		sum += stolen_from(kin, cpu);
+	return sum;
+}
+
+static u64 busy_ns(struct kws_station *station)
 {
 	u64 busy;
 
@@ -56,6 +98,16 @@ u64 kws_station_busy_ns(struct kws_station *station)
 	busy = station->busy_ns + (station->nr_awake ? kws_stretch_ns(station) : 0);
 	raw_spin_unlock_irq(&station->lock);
 	return busy;
+}
+
+u64 kws_station_busy_ns(struct kws_station *station)
+{
+	u64 sum = station->bequeathed_ns;
+	struct kws_station *kin;
+
+	for (kin = station; kin; kin = next_kin(station, kin))
+		sum += busy_ns(kin);
+	return sum;
 }
 
 static long deque_depth(const struct kws_deque *deque)
@@ -67,13 +119,49 @@ static long deque_depth(const struct kws_deque *deque)
 /* Return: the jobs in @station's rota, and the tasks in its workers' deques. */
 unsigned long kws_station_depth(struct kws_station *station)
 {
-	unsigned long depth = kws_rota_length(&station->rota);
 	struct kws_worker *worker;
-	unsigned int cursor = 0;
+	struct kws_station *kin;
+	unsigned long depth = 0;
+	unsigned int cursor;
 
-	while ((worker = kws_next_worker(station, &cursor)))
-		depth += deque_depth(&worker->ctx.forks) + deque_depth(&worker->ctx.spawns);
+	for (kin = station; kin; kin = next_kin(station, kin)) {
+		depth += kws_rota_length(&kin->rota);
+		for (cursor = 0; (worker = kws_next_worker(kin, &cursor));)
+			depth += deque_depth(&worker->ctx.forks) + deque_depth(&worker->ctx.spawns);
+	}
 	return depth;
+}
+
+unsigned int kws_pool_spares(struct kws_pool *pool)
+{
+	unsigned int spares = pool->nr_spares;
+	struct kws_pool *child;
+
+	list_for_each_entry(child, &pool->children, sibling)
+		spares += READ_ONCE(child->nr_spares);
+	return spares;
+}
+
+/* Add all that @child has done to its parent's stations. The parent's mutex is held. */
+void kws_stats_bequeath(struct kws_pool *child)
+{
+	struct kws_pool *parent = child->parent;
+	unsigned int i, victim;
+
+	kws_child_lock(child);
+	for (i = 0; i < child->nr_stations; i++) {
+		struct kws_station *station = child->stations[i];
+		struct kws_station *heir = parent->by_cpu[station->cpu];
+
+		if (!heir)
+			continue;
+		add_station(&heir->retired, station);
+		heir->bequeathed_ns += busy_ns(station);
+		for (victim = 0; victim < parent->nr_stations; victim++)
+			heir->retired_from[victim] +=
+				stolen_from(station, parent->stations[victim]->cpu);
+	}
+	mutex_unlock(&child->mutex);
 }
 
 /* Move a stopped worker's counts to its station, since it may go to another. */

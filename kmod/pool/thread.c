@@ -20,7 +20,8 @@ struct kws_worker *kws_worker_alloc(struct kws_station *station, unsigned int id
 	worker->pool = pool;
 	worker->station = station;
 	worker->id = id;
-	worker->ctx.slot = id < 2 * pool->capacity ? id : __KWS_NO_SLOT;
+	worker->borrows_slots = id >= 2 * pool->capacity || pool->annex;
+	worker->ctx.slot = worker->borrows_slots ? __KWS_NO_SLOT : id;
 	worker->crew = &worker->own_crew;
 	worker->bound = -1;
 	prandom_seed_state(&worker->random, get_random_u64());
@@ -66,8 +67,9 @@ int kws_thread_create(struct kws_worker *worker, enum kws_role role, const char 
 					      role == KWS_SPARE ? "+" : "");
 	if (IS_ERR(task))
 		return PTR_ERR(task);
-	/* This also bars user space from moving it. The thread itself has the last word. */
-	kthread_bind(task, cpu);
+	/* This bars user space from moving it, but a cpuset too. The thread pins itself anyway. */
+	if (!pool->annex)
+		kthread_bind(task, cpu);
 	set_user_nice(task, pool->nice);
 	WRITE_ONCE(worker->task, task);
 	WRITE_ONCE(worker->role, role);
@@ -177,6 +179,8 @@ void kws_extra_destroy(struct kws_worker *worker)
 	/* First, so that own_thread() gives out no thread that may be gone. */
 	WRITE_ONCE(worker->task, NULL);
 	mutex_unlock(&worker->pool->mutex);
+	if (worker->pool->annex)
+		kws_cgroup_leave(task);
 	kthread_stop(task);
 	mutex_lock(&worker->pool->mutex);
 	WARN_ON_ONCE(kws_has_spawns(worker));

@@ -32,8 +32,8 @@ static __always_inline void enter(struct kws_worker *worker, struct kws_run *run
 	visit->forks = (struct kws_forks_mark) { worker->ctx.forks.bottom, kws_unjoined(worker) };
 	visit->scope = run->scope;
 	visit->slot = worker->ctx.slot;
-	/* An extra's slot is one queue's: see slot.c. */
-	visit->borrows_slot = unlikely(kws_is_extra(worker)) &&
+	/* A borrowed slot is one queue's: see slot.c. */
+	visit->borrows_slot = unlikely(worker->borrows_slots) &&
 			      (visit->slot == __KWS_NO_SLOT ||
 			       visit->run->epoch->queue != run->epoch->queue);
 	if (visit->borrows_slot)

@@ -71,7 +71,7 @@ static bool may_bypass(const struct kws_queue *queue, const struct kws_worker *c
 	/* A gate that the client does not know of must not make its threads wait for each other. */
 	if (caller && caller->pool == queue->pool)
 		gated = kws_queue_needs_gate(queue);
-	if (!gated && !queue->bounded)
+	if (!gated && !queue->bound)
 		return true;
 	/* A nested run is part of its outer jobs, one of which may have been through them. */
 	while (outer && outer->epoch->queue != queue)
@@ -137,7 +137,7 @@ static noinline int submit_and_wait(struct kws_queue *queue, struct kws_job *job
 	/* On an ordered queue we wait for every job ahead of ours, as a flush does. */
 	if (queue->ceiling == 1)
 		kws_queue_might_wait(queue);
-	if (queue->bounded)
+	if (queue->bound)
 		down(&queue->room);
 	err = kws_waiter_submit(&waiter, queue, scope);
 	if (err)
@@ -244,6 +244,9 @@ int kws_run(struct kws_queue *queue, struct kws_job *job)
 
 	might_sleep();
 	queue = queue ?: kws_default_queue;
+	/* Work for a cgroup stays in it. */
+	if (worker && unlikely(worker->pool->queue) && worker->pool->queue->origin == queue)
+		queue = worker->pool->queue;
 	if (!kws_near_valid(job->near))
 		return -EINVAL;
 	/* An upcall is promised a worker's stack, and may submit a run that we must wait for. */

@@ -113,6 +113,7 @@ static inline void kws_crew_add_seats(struct kws_ctx *ctx, int seats)
 
 /* worker.c */
 int kws_thread_main(void *worker);
+void kws_await_stop(void);
 
 /* current.c */
 struct kws_worker *kws_current_worker(void);

@@ -2,7 +2,7 @@
 /*
  * Slots for scratch memory. A primary's or a guest's is its id. A pool can have far more extras
  * than a client should allocate for, so an extra borrows one from the job's queue, when a body
- * first asks, and keeps it until it leaves the job.
+ * first asks, and keeps it until it leaves the job. All of an annex's workers borrow from its origin.
  */
 #include <linux/export.h>
 
@@ -26,7 +26,7 @@ static unsigned int take_bit(unsigned long *map, unsigned int count, unsigned in
 unsigned int __kws_slot(const struct kws_ctx *ctx)
 {
 	struct kws_worker *worker = kws_worker_of((struct kws_ctx *)ctx);
-	struct kws_queue *queue = ctx->run->epoch->queue;
+	struct kws_queue *queue = ctx->run->epoch->queue->origin;
 	unsigned int first = 2 * worker->pool->capacity, bit;
 	/* The last is kept for the queue's rescuer. */
 	unsigned int count = worker->pool->nr_slots - first - 1;
@@ -44,10 +44,10 @@ unsigned int __kws_slot(const struct kws_ctx *ctx)
 }
 EXPORT_SYMBOL_GPL(__kws_slot);
 
-/* The extra with @ctx has borrowed a slot, and is leaving the job. */
+/* The worker with @ctx has borrowed a slot, and is leaving the job. */
 void kws_slot_release(struct kws_ctx *ctx)
 {
-	struct kws_queue *queue = ctx->run->epoch->queue;
+	struct kws_queue *queue = ctx->run->epoch->queue->origin;
 
 	/* Pairs with take_bit(). */
 	clear_bit_unlock(ctx->slot - 2 * queue->pool->capacity, queue->slots);

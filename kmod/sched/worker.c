@@ -130,13 +130,8 @@ static void rescue(struct kws_worker *worker)
 	}
 }
 
-static void retire(struct kws_worker *worker)
+void kws_await_stop(void)
 {
-	WRITE_ONCE(worker->retired, true);
-	kws_repin(worker);
-	if (!READ_ONCE(worker->pool->dying))
-		queue_work(kws_unbound_wq, &worker->pool->reap_work);
-	/* Stay until kthread_stop(), which is what keeps the module's text under us. */
 	for (;;) {
 		set_current_state(TASK_IDLE);
 		if (kthread_should_stop())
@@ -144,6 +139,16 @@ static void retire(struct kws_worker *worker)
 		schedule();
 	}
 	__set_current_state(TASK_RUNNING);
+}
+
+static void retire(struct kws_worker *worker)
+{
+	WRITE_ONCE(worker->retired, true);
+	kws_repin(worker);
+	if (!READ_ONCE(worker->pool->dying))
+		queue_work(kws_unbound_wq, &worker->pool->reap_work);
+	/* Stay until kthread_stop(), which is what keeps the module's text under us. */
+	kws_await_stop();
 }
 
 int kws_thread_main(void *data)

@@ -255,7 +255,8 @@ DEFINE_TEST(what_workers_allocate_is_charged_to_the_submitter)
 
 	close(other);
 	write_text(CGROUPS "/cgroup.procs", "0");
-	assert_int_equal(rmdir(CGROUPS "/test") || umount(CGROUPS) || rmdir(CGROUPS), 0);
+	assert_eventually(!rmdir(CGROUPS "/test") || errno == ENOENT);
+	assert_int_equal(umount(CGROUPS) || rmdir(CGROUPS), 0);
 	/* Five levels each come to 1.5 MiB, and a cgroup's count can be 0.5 MiB ahead. */
 	assert_true(after - before > (long)(768 * KIB));
 }

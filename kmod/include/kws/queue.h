@@ -37,6 +37,10 @@ struct kws_queue *__must_check kws_queue_create(const char *name,
 void kws_queue_flush(struct kws_queue *queue);
 void kws_queue_drain(struct kws_queue *queue);
 void kws_queue_destroy(struct kws_queue *queue);
+struct kws_queue *__must_check kws_queue_get_cgroup(struct kws_queue *queue);
+void kws_queue_put_cgroup(struct kws_queue *queue);
+void kws_queue_lift_cgroups(struct kws_queue *queue);
+void kws_queue_restore_cgroups(struct kws_queue *queue);
 unsigned int kws_queue_slots(const struct kws_queue *queue);
 unsigned int kws_queue_cpus(const struct kws_queue *queue);
 
