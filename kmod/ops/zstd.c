@@ -11,10 +11,7 @@
 #include <linux/zstd.h>
 
 #include "ops.h"
-
-#define BLOCK_HEADER_SIZE	3
-#define BLOCK_REPEATED		1
-#define CHECKSUM_SIZE		4
+#include "zstd_block.h"
 
 static_assert(ZSTD_COMPRESSBOUND(KWS_CODEC_MAX_PLAIN) <= KWS_CODEC_MAX_PACKED);
 
@@ -82,33 +79,45 @@ static int zstd_compress(struct kws_ctx *ctx, void *state, const struct kws_chun
 }
 
 /*
- * Checks that the source is one whole frame. Blocks are counted because a few bytes
- * of each can make the decoder build its tables anew, which would add up to seconds.
+ * Checks that the source is one whole frame, and returns the sum of its blocks' slack.
+ * Blocks are counted because a few bytes of each can make the decoder build its tables
+ * anew, which would add up to seconds.
  */
-static int check_blocks(const struct kws_chunk *chunk, size_t at, bool checksum)
+static int check_blocks(const struct kws_chunk *chunk, const zstd_frame_header *header)
 {
+	size_t at = header->headerSize, total = 0;
 	unsigned int count = 0;
-	u32 header;
+	struct block block;
 
 	do {
+		size_t slack;
+
 		if (count++ == KWS_ZSTD_MAX_BLOCKS)
 			return -EMSGSIZE;
 		if (at + BLOCK_HEADER_SIZE > chunk->src_len)
 			return -EBADMSG;
-		/* From the lowest bit: 1 for the last block, 2 for the type, 21 for the size. */
-		header = chunk->src[at] | chunk->src[at + 1] << 8 | chunk->src[at + 2] << 16;
-		if (header >> 3 > ZSTD_BLOCKSIZE_MAX)
+		block = block_at(chunk->src + at);
+		if (at + block.length > chunk->src_len)
 			return -EBADMSG;
-		at += BLOCK_HEADER_SIZE + ((header >> 1 & 3) == BLOCK_REPEATED ? 1 : header >> 3);
-	} while (!(header & 1));
-	return at + (checksum ? CHECKSUM_SIZE : 0) == chunk->src_len ? 0 : -EBADMSG;
+		slack = block_slack(chunk->src + at);
+		if (block.size - slack > header->blockSizeMax)
+			return -EBADMSG;
+		/* This is valid, but only newer kernels decode it, so refuse it on all. */
+		if (block.type == BLOCK_COMPRESSED && block.size - slack == ZSTD_BLOCKSIZE_MAX)
+			return -EMSGSIZE;
+		total += slack;
+		at += block.length;
+	} while (!block.last);
+	at += header->checksumFlag ? FRAME_CHECKSUM_SIZE : 0;
+	return at == chunk->src_len ? total : -EBADMSG;
 }
 
+/* Returns an error, or as check_blocks() does. */
 static int check_frame(const struct kws_chunk *chunk, zstd_frame_header *header)
 {
 	size_t result;
 	bool sized;
-	int err;
+	int slack;
 
 	result = zstd_get_frame_header(header, chunk->src, chunk->src_len);
 	if (zstd_get_error_code(result) == ZSTD_error_frameParameter_windowTooLarge)
@@ -121,30 +130,53 @@ static int check_frame(const struct kws_chunk *chunk, zstd_frame_header *header)
 		return -EMSGSIZE;
 	if (header->dictID)
 		return -EOPNOTSUPP;
-	err = check_blocks(chunk, header->headerSize, header->checksumFlag);
-	if (!err && sized && header->frameContentSize > chunk->dst_len)
+	slack = check_blocks(chunk, header);
+	if (slack >= 0 && sized && header->frameContentSize > chunk->dst_len)
 		return -ENOSPC;
-	return err;
+	return slack;
+}
+
+/* Copies a checked frame without its slack. @to has room for the frame with it. */
+static void trim_frame(u8 *to, const struct kws_chunk *chunk, const zstd_frame_header *header)
+{
+	size_t at = header->headerSize;
+	struct block block;
+
+	memcpy(to, chunk->src, at);
+	to += at;
+	do {
+		block = block_at(chunk->src + at);
+		memcpy(to, chunk->src + at, block.length);
+		to += block_trim(to);
+		at += block.length;
+	} while (!block.last);
+	memcpy(to, chunk->src + at, chunk->src_len - at);
 }
 
 static int zstd_decompress(struct kws_ctx *ctx, void *state, const struct kws_chunk *chunk)
 {
 	size_t size = zstd_dctx_workspace_bound(), len;
+	const u8 *frame = chunk->src;
 	zstd_frame_header header;
 	zstd_dctx *decoder;
 	void *workspace;
-	int err;
+	int slack;
 
-	err = check_frame(chunk, &header);
-	if (err)
-		return err;
-	workspace = kws_workspace_alloc(size);
+	slack = check_frame(chunk, &header);
+	if (slack < 0)
+		return slack;
+	workspace = kws_workspace_alloc(size + (slack ? chunk->src_len : 0));
 	decoder = zstd_init_dctx(workspace, size);
 	if (!decoder) {
 		kvfree(workspace);
 		return -ENOMEM;
 	}
-	len = zstd_decompress_dctx(decoder, chunk->dst, chunk->dst_len, chunk->src, chunk->src_len);
+	if (slack) {
+		trim_frame(workspace + size, chunk, &header);
+		frame = workspace + size;
+	}
+	len = zstd_decompress_dctx(decoder, chunk->dst, chunk->dst_len, frame,
+				   chunk->src_len - slack);
 	kvfree(workspace);
 	if (!zstd_is_error(len))
 		return len;

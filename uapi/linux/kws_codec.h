@@ -25,7 +25,7 @@
 /* The most compressed bytes in an entry. Data that does not compress grows a little. */
 #define KWS_CODEC_MAX_PACKED	0x408000U
 
-/* What a frame may have, to be decompressed. */
+/* What a frame may have, to be decompressed. Its compressed blocks must be under 128 KiB. */
 #define KWS_ZSTD_MAX_WINDOW	0x800000U
 #define KWS_ZSTD_MAX_BLOCKS	4096U
 

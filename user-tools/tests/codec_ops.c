@@ -289,6 +289,93 @@ DEFINE_TEST(zstd_holds_frames_to_the_limits)
 	assert_int_equal(apply(zstd->decompress, "\x50\x2a\x4d\x18\0\0\0\0", 8, PAGE), -EBADMSG);
 }
 
+/* Decodes a frame with a window of 128 KiB, whose one block is compressed and has this content. */
+static long decode_block(const void *content, size_t size)
+{
+	uint32_t block = htole32(size << 3 | 5);
+	uint8_t *at = mempcpy(mempcpy(packed, "\x28\xb5\x2f\xfd\0\x38", 6), &block, 3);
+
+	memcpy(at, content, size);
+	return apply(zstd->decompress, packed, at + size - packed, PLAIN);
+}
+
+/* A block of these literals decodes, whether its count of no sequences has one byte or two. */
+static void check_literals(const void *section, size_t len, const void *plain, size_t size)
+{
+	memcpy(expected, section, len);
+	for (size_t count_len = 1; count_len <= 2; count_len++) {
+		expected[len] = 0x80;
+		expected[len + count_len - 1] = 0;
+		memset(out, 0, size);
+		assert_int_equal(decode_block(expected, len + count_len), size);
+		assert_same(out, plain, size);
+	}
+}
+
+DEFINE_TEST(zstd_takes_blocks_without_sequences)
+{
+	static const size_t sizes[] = { 200, 1000, 10000, 60000 };
+	static uint8_t letters[60000];
+	ZSTD_CCtx *encoder = ZSTD_createCCtx();
+
+	/* Raw and repeated literals, with each length of header. */
+	check_literals("\x00", 1, "", 0);
+	check_literals("\x08\x80", 2, "\x80", 1);
+	check_literals("\x24\0ab", 4, "ab", 2);
+	check_literals("\x2c\0\0ab", 5, "ab", 2);
+	check_literals("\x19x", 2, "xxx", 3);
+	check_literals("\x35\0x", 3, "xxx", 3);
+	check_literals("\x3d\0\0x", 4, "xxx", 3);
+	assert_int_equal(decode_block("\x08x\x81\0", 4), -EBADMSG);
+
+	/* Huffman-coded ones likewise: these letters have no match as long as 7. */
+	for (size_t i = 0; i < sizeof(letters); i++)
+		letters[i] = below(64);
+	ZSTD_CCtx_setParameter(encoder, ZSTD_c_minMatch, 7);
+	ZSTD_CCtx_setParameter(encoder, ZSTD_c_compressionLevel, 1);
+	ZSTD_CCtx_setParameter(encoder, ZSTD_c_contentSizeFlag, 0);
+	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {
+		size_t len = ZSTD_compress2(encoder, packed, PACKED, letters, sizes[i]);
+
+		/* The headers of the frame and the block take 9 bytes. */
+		assert_int_equal(packed[9] & 0xf, i << 2 | 2);
+		check_literals(packed + 9, len - 10, letters, sizes[i]);
+	}
+	ZSTD_freeCCtx(encoder);
+}
+
+DEFINE_TEST(zstd_keeps_what_follows_an_empty_block)
+{
+	static const char blocks[] = "\x14\0\0\0\0\x1c\0\0\0\x80\0";
+	long len = zstd_pack(out, text, 300);
+
+	/* The frame's header has 7 bytes. Its checksum must still be found. */
+	memcpy(mempcpy(mempcpy(packed, out, 7), blocks, sizeof(blocks) - 1), out + 7, len - 7);
+	len += sizeof(blocks) - 1;
+	assert_int_equal(apply(zstd->decompress, packed, len, PAGE), 300);
+	assert_same(out, text, 300);
+	packed[len - 1] ^= 1;
+	assert_int_equal(apply(zstd->decompress, packed, len, PAGE), -EBADMSG);
+}
+
+/* Raw literals, after a header of 3 bytes and before a count of 1. */
+static long decode_block_of(size_t size)
+{
+	uint32_t header = htole32((size - 4) << 4 | 0xc);
+
+	memset(mempcpy(expected, &header, 3), 0, size - 3);
+	return decode_block(expected, size);
+}
+
+DEFINE_TEST(zstd_limits_blocks_alike_on_every_kernel)
+{
+	assert_int_equal(decode_block_of(ZSTD_BLOCK - 1), ZSTD_BLOCK - 5);
+	assert_int_equal(decode_block_of(ZSTD_BLOCK), -EMSGSIZE);
+	/* No block may be larger than the window, here of 1 KiB. */
+	assert_int_equal(decode_repeats("\0\0", 2, 1, KIB), KIB);
+	assert_int_equal(decode_repeats("\0\0", 2, 1, KIB + 1), -EBADMSG);
+}
+
 /* An lz4 block has no end mark, so one that is cut after some literals is whole. */
 DEFINE_CODEC_TEST(refuses_cut_and_padded_input)
 {
@@ -462,6 +549,9 @@ int main(int argc, char **argv)
 		TEST(lz4_refuses_sizes_past_the_limits),
 		TEST(zstd_refuses_sizes_past_the_limits),
 		TEST(zstd_holds_frames_to_the_limits),
+		TEST(zstd_takes_blocks_without_sequences),
+		TEST(zstd_keeps_what_follows_an_empty_block),
+		TEST(zstd_limits_blocks_alike_on_every_kernel),
 		TEST(lz4_refuses_cut_and_padded_input),
 		TEST(zstd_refuses_cut_and_padded_input),
 		TEST(lz4_survives_corrupt_input),
