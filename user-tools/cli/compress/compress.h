@@ -15,11 +15,15 @@
 #define ZSTD_FRAME_MAGIC	0xfd2fb528U
 #define MAGIC_SIZE		4
 
+/* A skippable frame is a magic number, a size of 4 bytes, and that many bytes of anything. */
+#define SKIPPABLE_HEADER_SIZE	8
+
 /* The largest window that libzstd decodes. */
 #define MAX_WINDOW ((uint64_t)1 << (sizeof(size_t) > 4 ? 31 : 30))
 
 /* The starts of messages. Each takes an offset in the input. */
 #define CORRUPT_AT "corrupt at byte %" PRIu64 ": "
+#define FALSE_SIZE CORRUPT_AT "the frame claims %" PRIu64 " bytes and holds %" PRIu64
 #define NEEDS_DICTIONARY "the frame at byte %" PRIu64 " needs a dictionary, and kws takes none"
 
 static inline uint64_t get_le(const uint8_t *bytes, size_t count)
@@ -110,6 +114,10 @@ struct stream {
 
 /* How many of the next @count bytes are at stream_data(): fewer only at the end or on failure. */
 size_t stream_peek(struct stream *stream, size_t count);
+/* When to stop waiting for a slow input, if the wait starts now. */
+uint64_t stream_deadline(void);
+/* Holds more than before, unless the input ends or has nothing by @deadline. */
+bool stream_peek_more(struct stream *stream, uint64_t deadline);
 /* As stream_peek(), and fails the stream if the input ends first. */
 bool stream_need(struct stream *stream, size_t count);
 void stream_take(struct stream *stream, size_t count);
@@ -125,11 +133,14 @@ bool stream_refuse(struct stream *stream, const char *format, ...) PRINTF_LIKE(2
 bool stream_refuse_short(struct stream *stream);
 /* Reads a chunk to compress and pushes it. False at the end of the input, too. */
 bool stream_push_plain(struct stream *stream, enum codec_op op, retire_fn *retire, bool even_empty);
-/* Prepares for a frame that @library must decode, because of @reason. */
+/* Counts a frame that @library decodes, and tells the @reason under -v. */
+void stream_note_library(struct stream *stream, uint64_t offset, const char *library,
+			 const char *reason);
+/* The same for the frame at stream_data(), once all chunks are retired. */
 bool stream_use_library(struct stream *stream, const char *library, const char *reason);
 
 /* Good until the next peek or read. */
-static inline const uint8_t *stream_data(const struct stream *stream)
+static inline uint8_t *stream_data(const struct stream *stream)
 {
 	return stream->buffer + stream->start;
 }
@@ -161,12 +172,43 @@ void lz4_content_free(struct lz4_content *content);
 bool lz4_decode_frame(struct stream *stream);
 
 /* zstd.c */
+struct zstd_frame {
+	uint64_t content_size;	/* if @sized */
+	uint64_t window;
+	size_t header_size;
+	bool sized;
+	bool checksum;
+};
+
 bool zstd_encode(struct stream *stream);
+/* Reads the header at stream_data(), and holds it to the user's limits. */
+bool zstd_peek_header(struct stream *stream, struct zstd_frame *frame);
 bool zstd_decode_frame(struct stream *stream);
 
-/* library.c: what cannot be split */
+/* marks.c: the skippable frames around the frames of one input, which show a cut between them */
+
+#define MARK_SIZE 24
+
+enum mark_kind { MARK_START, MARK_END };
+
+/* What a reader knows of the marks so far. */
+struct marks {
+	bool open;	/* a start mark waits for its end mark */
+	uint64_t start;	/* the offset of that start mark */
+};
+
+/* @distance is from the start mark's first byte to this mark's. */
+void mark_make(uint8_t bytes[MARK_SIZE], enum mark_kind kind, uint64_t distance);
+/* Checks the skippable frame at stream_data() if it is a mark. Takes nothing. */
+bool marks_check_frame(struct stream *stream, struct marks *marks);
+/* For the end of the input. */
+bool marks_check_closed(struct stream *stream, const struct marks *marks);
+
+/* library.c: what the kernel does not decode */
 bool lz4_decode_linked(struct stream *stream);
 bool lz4_decode_legacy(struct stream *stream);
 bool zstd_decode_serially(struct stream *stream, const char *reason);
+/* A retire function for a whole frame that the kernel has refused. */
+bool zstd_decode_refused(struct stream *stream, const struct chunk *chunk);
 
 #endif

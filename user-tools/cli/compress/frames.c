@@ -9,13 +9,13 @@
 #define SKIPPABLE_MAGIC	0x184d2a50U
 #define SKIPPABLE_MASK	0xfffffff0U
 
-static bool skip_frame(struct stream *stream)
+static bool skip_frame(struct stream *stream, struct marks *marks)
 {
 	uint64_t left;
 
-	if (!stream_need(stream, MAGIC_SIZE + 4))
+	if (!stream_need(stream, SKIPPABLE_HEADER_SIZE) || !marks_check_frame(stream, marks))
 		return false;
-	left = MAGIC_SIZE + 4 + get_le(stream_data(stream) + MAGIC_SIZE, 4);
+	left = SKIPPABLE_HEADER_SIZE + get_le(stream_data(stream) + MAGIC_SIZE, 4);
 	while (left && stream_need(stream, 1)) {
 		size_t count = MIN(left, stream_held(stream));
 
@@ -45,7 +45,7 @@ static bool refuse_foreign(struct stream *stream)
 	return stream_refuse(stream, "not lz4 or zstd");
 }
 
-static bool decode_frame(struct stream *stream)
+static bool decode_frame(struct stream *stream, struct marks *marks)
 {
 	uint32_t magic;
 
@@ -59,18 +59,21 @@ static bool decode_frame(struct stream *stream)
 	if (magic == ZSTD_FRAME_MAGIC)
 		return zstd_decode_frame(stream);
 	if ((magic & SKIPPABLE_MASK) == SKIPPABLE_MAGIC)
-		return skip_frame(stream);
+		return skip_frame(stream, marks);
 	return refuse_foreign(stream);
 }
 
 bool decode_frames(struct stream *stream)
 {
+	struct marks marks = {};
+
 	if (!stream_peek(stream, 1))
 		return stream_fail(stream, "empty, so not lz4 or zstd");
 	stream->format = lz4_content_new();
-	while (decode_frame(stream) && stream_peek(stream, 1))
+	while (decode_frame(stream, &marks) && stream_peek(stream, 1))
 		continue;
-	queue_drain(stream);
+	if (queue_drain(stream))
+		marks_check_closed(stream, &marks);
 	lz4_content_free(stream->format);
 	return !stream->failed;
 }

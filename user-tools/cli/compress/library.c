@@ -1,103 +1,182 @@
 // SPDX-License-Identifier: MIT
-/* Frames that do not split into chunks for the kernel, decoded here by liblz4 and libzstd. */
+/* Frames that the kernel does not decode, decoded here by liblz4 and libzstd. */
+#include <assert.h>
+#include <sys/param.h>
+
 #include <lz4.h>
 #include <lz4frame.h>
 #include <zstd.h>
 #include <zstd_errors.h>
 
+#include "../../../kmod/ops/zstd_block.h"
 #include "compress.h"
 
 #define LEGACY_BLOCK_SIZE	(8 << 20)
 #define LEGACY_MAX_PACKED	LZ4_COMPRESSBOUND(LEGACY_BLOCK_SIZE)
 
+/* How far past the end of a block the input that liblz4 asks for can reach. */
+#define LZ4_OVERSHOOT		(LZ4F_BLOCK_CHECKSUM_SIZE + LZ4F_BLOCK_HEADER_SIZE)
+
 /* How much a library writes at once. */
 #define STEP_SIZE		(256 * KIB)
 
-/* One call of a library. The lengths come as what there is, and return as what it used. */
-struct step {
-	const uint8_t *in;
-	size_t in_len;
-	uint8_t *out;
-	size_t out_len;
-	bool done;
-};
-
-/* Returns what is wrong with the frame, or NULL. */
-typedef const char *(*step_fn)(void *decoder, struct step *step);
-
-static bool run_steps(struct stream *stream, step_fn fn, void *decoder)
+static bool refuse_frame(struct stream *stream, uint64_t offset, const char *error)
 {
-	struct step step = { .out = must(malloc(STEP_SIZE)) };
-	uint64_t offset = stream->taken;
-
-	/* A step that filled its output may have more, with no further input. */
-	while (!step.done && (step.out_len == STEP_SIZE || stream_need(stream, 1))) {
-		const char *error;
-
-		step.in = stream_data(stream);
-		step.in_len = stream_held(stream);
-		step.out_len = STEP_SIZE;
-		error = fn(decoder, &step);
-		if (error) {
-			stream_fail(stream, "corrupt in the frame at byte %" PRIu64 ": %s", offset,
-				    error);
-			break;
-		}
-		stream_take(stream, step.in_len);
-		if (!stream_write(stream, step.out, step.out_len))
-			break;
-	}
-	free(step.out);
-	return !stream->failed;
+	return stream_fail(stream, "corrupt in the frame at byte %" PRIu64 ": %s", offset, error);
 }
 
-static const char *lz4_step(void *decoder, struct step *step)
+static void run_lz4(struct stream *stream, LZ4F_dctx *decoder, uint8_t *out)
 {
-	size_t more = LZ4F_decompress(decoder, step->out, &step->out_len, step->in, &step->in_len,
-				      NULL);
+	size_t out_len = 0, wanted = LZ4F_HEADER_SIZE_MIN;
+	uint64_t offset = stream->taken;
 
-	step->done = !more;
-	return LZ4F_isError(more) ? LZ4F_getErrorName(more) : NULL;
+	/* A call that filled its output may have more, with no further input. */
+	while (wanted && (out_len == STEP_SIZE || stream_need(stream, 1))) {
+		/* A call that fails gives no output, so stop it at the end of each block. */
+		size_t in_len = wanted > LZ4_OVERSHOOT ? wanted - LZ4_OVERSHOOT : 1;
+
+		in_len = out_len == STEP_SIZE ? 0 : MIN(in_len, stream_held(stream));
+		out_len = STEP_SIZE;
+		wanted = LZ4F_decompress(decoder, out, &out_len, stream_data(stream), &in_len,
+					 NULL);
+		if (LZ4F_isError(wanted)) {
+			refuse_frame(stream, offset, LZ4F_getErrorName(wanted));
+			return;
+		}
+		stream_take(stream, in_len);
+		if (!stream_write(stream, out, out_len))
+			return;
+	}
 }
 
 bool lz4_decode_linked(struct stream *stream)
 {
 	LZ4F_dctx *decoder = NULL;
+	uint8_t *out;
 
 	if (!stream_use_library(stream, "liblz4", "its blocks are linked"))
 		return false;
 	LZ4F_createDecompressionContext(&decoder, LZ4F_VERSION);
-	run_steps(stream, lz4_step, must(decoder));
+	out = must(malloc(STEP_SIZE));
+	run_lz4(stream, must(decoder), out);
+	free(out);
 	LZ4F_freeDecompressionContext(decoder);
 	return !stream->failed;
 }
 
-static const char *zstd_step(void *decoder, struct step *step)
-{
-	ZSTD_outBuffer out = { step->out, step->out_len, 0 };
-	ZSTD_inBuffer in = { step->in, step->in_len, 0 };
-	size_t more = ZSTD_decompressStream(decoder, &out, &in);
+struct zstd_decoder {
+	ZSTD_DCtx *context;
+	uint8_t *out;		/* STEP_SIZE bytes */
+	uint64_t offset;	/* of the frame */
+};
 
-	if (ZSTD_getErrorCode(more) == ZSTD_error_memory_allocation)
-		must(NULL);
-	step->in_len = in.pos;
-	step->out_len = out.pos;
-	step->done = !more;
-	return ZSTD_isError(more) ? ZSTD_getErrorName(more) : NULL;
+static_assert(STEP_SIZE >= ZSTD_BLOCKSIZE_MAX, "one call must decode and flush a whole block");
+
+/* Gives libzstd the next @count bytes as they arrive. They must be within one part of the frame. */
+static bool feed_zstd(struct stream *stream, const struct zstd_decoder *decoder, size_t count)
+{
+	while (count && stream_need(stream, 1)) {
+		ZSTD_inBuffer in = { stream_data(stream), MIN(count, stream_held(stream)), 0 };
+		ZSTD_outBuffer out = { decoder->out, STEP_SIZE, 0 };
+		size_t result = ZSTD_decompressStream(decoder->context, &out, &in);
+
+		if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
+			must(NULL);
+		if (ZSTD_isError(result))
+			return refuse_frame(stream, decoder->offset, ZSTD_getErrorName(result));
+		stream_take(stream, in.pos);
+		count -= in.pos;
+		if (!stream_write(stream, decoder->out, out.pos))
+			return false;
+	}
+	return !count;
+}
+
+static bool feed_zstd_block(struct stream *stream, const struct zstd_decoder *decoder, bool *last)
+{
+	struct block block;
+	size_t length;
+
+	if (!stream_need(stream, BLOCK_HEADER_SIZE))
+		return false;
+	block = block_at(stream_data(stream));
+	*last = block.last;
+	if (block.type == BLOCK_RESERVED || block.size > ZSTD_BLOCKSIZE_MAX)
+		return stream_fail(stream, CORRUPT_AT "the block's header is not valid",
+				   stream->taken);
+	if (block.type != BLOCK_COMPRESSED)
+		return feed_zstd(stream, decoder, block.length);
+	if (!stream_need(stream, block.length))
+		return false;
+	length = block_trim(stream_data(stream));
+	if (!feed_zstd(stream, decoder, length))
+		return false;
+	stream_take(stream, block.length - length);
+	return true;
+}
+
+/*
+ * libzstd gets one part of the frame at a time. A call that fails gives no output, so it would lose
+ * the good blocks before a bad one. And given a whole frame it uses another decoder, with other
+ * checks, so the result would depend on how much of a pipe had arrived.
+ */
+static bool feed_zstd_frame(struct stream *stream, const struct zstd_decoder *decoder)
+{
+	uint64_t before = stream->written;
+	struct zstd_frame frame;
+	bool last = false;
+
+	if (!zstd_peek_header(stream, &frame) || !feed_zstd(stream, decoder, frame.header_size))
+		return false;
+	while (!last)
+		if (!feed_zstd_block(stream, decoder, &last))
+			return false;
+	/* libzstd leaves this check out if the last block is empty. */
+	if (frame.sized && frame.content_size != stream->written - before)
+		return stream_fail(stream, FALSE_SIZE, decoder->offset, frame.content_size,
+				   stream->written - before);
+	return feed_zstd(stream, decoder, frame.checksum ? FRAME_CHECKSUM_SIZE : 0);
+}
+
+static bool run_zstd(struct stream *stream)
+{
+	const struct zstd_decoder decoder = {
+		.context = must(ZSTD_createDCtx()),
+		.out = must(malloc(STEP_SIZE)),
+		.offset = stream->taken,
+	};
+	bool done;
+
+	/* zstd_peek_header() holds the frame to the user's limit. */
+	ZSTD_DCtx_setParameter(decoder.context, ZSTD_d_windowLogMax,
+			       ZSTD_dParam_getBounds(ZSTD_d_windowLogMax).upperBound);
+	done = feed_zstd_frame(stream, &decoder);
+	ZSTD_freeDCtx(decoder.context);
+	free(decoder.out);
+	return done;
 }
 
 bool zstd_decode_serially(struct stream *stream, const char *reason)
 {
-	ZSTD_DCtx *decoder;
+	return stream_use_library(stream, "libzstd", reason) && run_zstd(stream);
+}
 
-	if (!stream_use_library(stream, "libzstd", reason))
-		return false;
-	decoder = must(ZSTD_createDCtx());
-	/* The caller has held the frame to the user's limit. */
-	ZSTD_DCtx_setParameter(decoder, ZSTD_d_windowLogMax,
-			       ZSTD_dParam_getBounds(ZSTD_d_windowLogMax).upperBound);
-	run_steps(stream, zstd_step, decoder);
-	ZSTD_freeDCtx(decoder);
+bool zstd_decode_refused(struct stream *stream, const struct chunk *chunk)
+{
+	/* It holds a whole frame with a good header, so it needs no descriptor and no queue. */
+	struct stream part = {
+		.settings = stream->settings,
+		.output = stream->output,
+		.name = stream->name,
+		.ended = true,
+		.buffer = chunk->in,
+		.end = chunk->in_len,
+		.taken = chunk->offset,
+	};
+
+	stream_note_library(stream, chunk->offset, "libzstd", "the kernel refused it");
+	stream->failed = !run_zstd(&part);
+	stream->written += part.written;
 	return !stream->failed;
 }
 

@@ -141,9 +141,8 @@ static bool retire_frame(struct stream *stream, const struct chunk *chunk)
 
 	memcpy(&frame, chunk->in, sizeof(frame));
 	if (frame.flags & FLAG_CONTENT_SIZE && frame.content_size != content->size)
-		return stream_fail(stream, CORRUPT_AT "the frame claims %" PRIu64
-				   " bytes and holds %" PRIu64,
-				   chunk->offset, frame.content_size, content->size);
+		return stream_fail(stream, FALSE_SIZE, chunk->offset, frame.content_size,
+				   content->size);
 	if (frame.flags & FLAG_CONTENT_CHECKSUM &&
 	    frame.content_checksum != XXH32_digest(content->checksum))
 		return stream_fail(stream, CORRUPT_AT "the frame's checksum is wrong",
@@ -164,8 +163,8 @@ static bool take_le32(struct stream *stream, uint32_t *value)
 /* Takes what follows a block's @length. */
 static bool push_block(struct stream *stream, uint32_t length, size_t limit, uint8_t flags)
 {
+	size_t checksum_size = flags & FLAG_BLOCK_CHECKSUM ? sizeof(uint32_t) : 0, got;
 	struct chunk *chunk = queue_next(stream);
-	uint32_t checksum;
 
 	if (!chunk)
 		return false;
@@ -177,15 +176,18 @@ static bool push_block(struct stream *stream, uint32_t length, size_t limit, uin
 		return stream_refuse(stream, CORRUPT_AT
 				     "a block claims %zu bytes, past its frame's limit of %zu",
 				     chunk->offset, chunk->in_len, limit);
-	if (stream_read(stream, chunk->in, chunk->in_len) < chunk->in_len)
+	got = stream_read(stream, chunk->in, chunk->in_len);
+	if (got < chunk->in_len || stream_peek(stream, checksum_size) < checksum_size) {
+		/* As liblz4 does, give what there is of a block that needs no decoding. */
+		if (length & BLOCK_STORED && queue_drain(stream))
+			stream_write(stream, chunk->in, got);
 		return stream_refuse_short(stream);
-	if (flags & FLAG_BLOCK_CHECKSUM) {
-		if (!take_le32(stream, &checksum))
-			return false;
-		if (checksum != XXH32(chunk->in, chunk->in_len, 0))
-			return stream_refuse(stream, CORRUPT_AT "the block's checksum is wrong",
-					     chunk->offset);
 	}
+	if (checksum_size &&
+	    get_le(stream_data(stream), checksum_size) != XXH32(chunk->in, chunk->in_len, 0))
+		return stream_refuse(stream, CORRUPT_AT "the block's checksum is wrong",
+				     chunk->offset);
+	stream_take(stream, checksum_size);
 	return queue_push(stream, length & BLOCK_STORED ? OP_NONE : OP_LZ4_DECOMPRESS);
 }
 

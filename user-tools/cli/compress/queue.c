@@ -18,14 +18,11 @@
 #define PAUSE_US		10000
 #define PAUSES_IN_SILENCE	200
 
-static const struct {
-	const char *name;
-	const char *unit;	/* what it decodes; NULL if it takes any bytes */
-} ops[NR_CODEC_OPS] = {
-	[OP_LZ4_COMPRESS] = { "lz4-compress" },
-	[OP_LZ4_DECOMPRESS] = { "lz4-decompress", "block" },
-	[OP_ZSTD_COMPRESS] = { "zstd-compress" },
-	[OP_ZSTD_DECOMPRESS] = { "zstd-decompress", "frame" },
+static const char *const op_names[NR_CODEC_OPS] = {
+	[OP_LZ4_COMPRESS] = "lz4-compress",
+	[OP_LZ4_DECOMPRESS] = "lz4-decompress",
+	[OP_ZSTD_COMPRESS] = "zstd-compress",
+	[OP_ZSTD_DECOMPRESS] = "zstd-decompress",
 };
 
 struct slot {
@@ -67,17 +64,19 @@ static struct slot *slot_at(struct queue *queue, size_t age)
 	return &queue->slots[(queue->oldest + age) % queue->size];
 }
 
-static void explain(struct stream *stream, const struct slot *slot, int error)
+static void retire_failed(struct stream *stream, const struct slot *slot, int error)
 {
-	const char *unit = ops[slot->op].unit;
+	bool refused = error == EBADMSG || error == ENOSPC || error == EMSGSIZE;
 
-	if (unit && error == EBADMSG)
-		stream_fail(stream, CORRUPT_AT "the %s does not decode", slot->chunk.offset, unit);
-	else if (unit && (error == ENOSPC || error == EMSGSIZE))
-		stream_fail(stream, CORRUPT_AT "the %s holds more than its limit of %zu bytes",
-			    slot->chunk.offset, unit, slot->chunk.out_len);
+	if (refused && slot->op == OP_ZSTD_DECOMPRESS)
+		zstd_decode_refused(stream, &slot->chunk);
+	else if (!refused || slot->op != OP_LZ4_DECOMPRESS)
+		stream_fail(stream, "%s: %s", op_names[slot->op], device_error(error));
+	else if (error == EBADMSG)
+		stream_fail(stream, CORRUPT_AT "the block does not decode", slot->chunk.offset);
 	else
-		stream_fail(stream, "%s: %s", ops[slot->op].name, device_error(error));
+		stream_fail(stream, CORRUPT_AT "the block holds more than its limit of %zu bytes",
+			    slot->chunk.offset, slot->chunk.out_len);
 }
 
 static void collect(struct queue *queue, struct slot *slot)
@@ -125,14 +124,17 @@ static void retire_oldest(struct stream *stream)
 		run_alone(stream, slot);
 	queue->oldest = (queue->oldest + 1) % queue->size;
 	queue->count--;
+	if (stream->failed)
+		return;
 	if (slot->op != OP_NONE) {
-		if (slot->entry.status)
-			explain(stream, slot, -slot->entry.status);
+		if (slot->entry.status) {
+			retire_failed(stream, slot, -slot->entry.status);
+			return;
+		}
 		slot->chunk.out_len = slot->entry.out_len;
 		stream->kernel_chunks++;
 	}
-	if (!stream->failed)
-		slot->chunk.retire(stream, &slot->chunk);
+	slot->chunk.retire(stream, &slot->chunk);
 }
 
 struct chunk *queue_next(struct stream *stream)
@@ -159,7 +161,7 @@ static bool find_op(struct stream *stream, enum codec_op op)
 
 	if (queue->ids[op])
 		return true;
-	if (device_find_op(queue->dev, ops[op].name, &info))
+	if (device_find_op(queue->dev, op_names[op], &info))
 		queue->ids[op] = info.id;
 	else
 		stream->failed = true;

@@ -13,7 +13,7 @@
 #define READ_AHEAD (128 * KIB)
 #define BUFFER_SIZE (STREAM_MAX_PEEK + READ_AHEAD)
 
-/* How long a silent pipe may hold back the output of chunks that it has delivered. */
+/* How long a silent pipe may hold back the output of what it has delivered. */
 #define PATIENCE_MS 200
 
 static void PRINTF_LIKE(2, 0) fail_list(struct stream *stream, const char *format, va_list list)
@@ -100,6 +100,27 @@ size_t stream_peek(struct stream *stream, size_t count)
 	return count;
 }
 
+static uint64_t now_ms(void)
+{
+	return clock_ns(CLOCK_MONOTONIC) / (NS_PER_SECOND / 1000);
+}
+
+uint64_t stream_deadline(void)
+{
+	return now_ms() + PATIENCE_MS;
+}
+
+bool stream_peek_more(struct stream *stream, uint64_t deadline)
+{
+	struct pollfd input = { .fd = stream->fd, .events = POLLIN };
+	uint64_t now = now_ms();
+	size_t count = stream_held(stream) + 1;
+
+	if (stream->may_stall && !poll(&input, 1, (int)(deadline - MIN(now, deadline))))
+		return false;
+	return stream_peek(stream, count) == count;
+}
+
 bool stream_need(struct stream *stream, size_t count)
 {
 	return stream_peek(stream, count) == count || stream_refuse_short(stream);
@@ -145,16 +166,22 @@ bool stream_write_chunk(struct stream *stream, const struct chunk *chunk)
 	return stream_write(stream, chunk->out, chunk->out_len);
 }
 
+void stream_note_library(struct stream *stream, uint64_t offset, const char *library,
+			 const char *reason)
+{
+	/* Once for each run of such frames, of which there may be thousands. */
+	if (stream->settings->verbose && reason != stream->library_reason)
+		report("%s: decoding the frame at byte %" PRIu64 " with %s, on one CPU: %s",
+		       stream->name, offset, library, reason);
+	stream->library_reason = reason;
+	stream->library_frames++;
+}
+
 bool stream_use_library(struct stream *stream, const char *library, const char *reason)
 {
 	if (!queue_drain(stream))
 		return false;
-	/* Once for each run of such frames, of which there may be thousands. */
-	if (stream->settings->verbose && reason != stream->library_reason)
-		report("%s: decoding the frame at byte %" PRIu64 " with %s, on one CPU: %s",
-		       stream->name, stream->taken, library, reason);
-	stream->library_reason = reason;
-	stream->library_frames++;
+	stream_note_library(stream, stream->taken, library, reason);
 	return true;
 }
 

@@ -133,8 +133,8 @@ flip good.lz4 $(($(wc -c <good.lz4) - 1))
 refuses "lz4: a bad checksum" "corrupt at byte 0: the frame's checksum is wrong"
 flip linked.lz4 $(($(wc -c <linked.lz4) - 1))
 refuses "lz4: a bad linked frame" 'corrupt in the frame at byte 0: ERROR_contentChecksum_invalid'
-flip good.zst 1000
-refuses "zstd: a bad frame" 'corrupt at byte 0: the frame does not decode'
+flip good.zst $(($(wc -c <good.zst) - 1))
+refuses "zstd: a bad frame" "corrupt in the frame at byte 0: Restored data doesn't match checksum"
 flip long.zst $(($(wc -c <long.zst) - 1))
 refuses "zstd: a bad long frame" "corrupt in the frame at byte 0: Restored data doesn't match checksum"
 
@@ -152,6 +152,10 @@ refuses "lz4: a false size" 'corrupt at byte 0: the frame claims 400000 bytes an
 printf '\050\265\057\375\340\0\0\0\0\0\001\0\0' >bad
 refuses "zstd: a frame that claims 1 TiB" \
 	'the frame at byte 0 claims a window of 1048576 MiB, past the limit of 2048 MiB'
+printf '\050\265\057\375\0\377\001\0\0' >bad
+refuses "zstd: the largest window" 'the frame at byte 0 claims a window past the limit of 2048 MiB'
+printf '\050\265\057\375\010\0\001\0\0' >bad
+refuses "zstd: a reserved flag" "corrupt at byte 0: the frame's header is not valid"
 printf '\050\265\057\375\041\007\0\001\0\0' >bad
 refuses "zstd: a dictionary" 'the frame at byte 0 needs a dictionary, and kws takes none'
 cat good.zst tiny >bad

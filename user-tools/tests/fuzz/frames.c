@@ -13,8 +13,10 @@
 #include <lz4.h>
 #include <lz4frame.h>
 #include <xxhash.h>
+#define ZSTD_STATIC_LINKING_ONLY
 #include <zstd.h>
 
+#include "../../../kmod/ops/zstd_block.h"
 #include "../../cli/compress/compress.h"
 #include "fuzz.h"
 
@@ -26,6 +28,7 @@ enum { LZ4_ID = 1, ZSTD_ID };
 
 static struct kws_entry *batches[4];
 static unsigned int submissions;
+static bool refusing;
 
 static void run_entry(struct kws_entry *entry)
 {
@@ -41,6 +44,9 @@ static void run_entry(struct kws_entry *entry)
 		require(ZSTD_findFrameCompressedSize(src, entry->src.len) == entry->src.len);
 		len = (long)ZSTD_decompress(dst, entry->dst.len, src, entry->src.len);
 	}
+	/* Some kernel may refuse any zstd frame. */
+	if (entry->op == ZSTD_ID && refusing)
+		len = -1;
 	entry->status = len < 0 ? -EBADMSG : 0;
 	entry->out_len = len < 0 ? 0 : len;
 }
@@ -187,6 +193,21 @@ static size_t decode_zstd(const uint8_t *data, size_t size)
 	return !ZSTD_isError(len) && sink_add(&theirs, plain, len) ? size : 0;
 }
 
+/* Whether a whole zstd frame has a block on which the versions and decoders of libzstd disagree. */
+static bool is_disputed(const uint8_t *data, size_t size)
+{
+	struct block block = {};
+
+	if (ZSTD_isError(ZSTD_findFrameCompressedSize(data, size)))
+		return false;
+	for (data += ZSTD_frameHeaderSize(data, size); !block.last; data += block.length) {
+		block = block_at(data);
+		if (block_slack(data) || (block.type == BLOCK_COMPRESSED && !block.size))
+			return true;
+	}
+	return false;
+}
+
 enum verdict { GOOD, BAD, NO_VERDICT };
 
 static enum verdict decode_theirs(const uint8_t *data, size_t size)
@@ -201,7 +222,8 @@ static enum verdict decode_theirs(const uint8_t *data, size_t size)
 			return NO_VERDICT;
 		length = (magic == ZSTD_FRAME_MAGIC ? decode_zstd : decode_lz4)(data, size);
 		if (!length)
-			return BAD;
+			return magic == ZSTD_FRAME_MAGIC && is_disputed(data, size) ?
+			       NO_VERDICT : BAD;
 		data += length;
 		size -= length;
 	} while (size);
@@ -229,7 +251,9 @@ static void check_round_trip(const uint8_t *data, size_t size)
 	require(!LZ4F_isError(first));
 	second = ZSTD_compress2(encoder, packed + first, sizeof(packed) - first, data + cut,
 				size - cut);
+	refusing = data[0] & 128;
 	require(!ZSTD_isError(second) && decode_ours(packed, first + second));
+	refusing = false;
 	require(XXH64_digest(ours.hash) == XXH64(data, size, 0));
 }
 
