@@ -124,10 +124,10 @@ its contents, and names the output by dropping .zst, .zstd or .lz4, or by
 turning .tzst or .tlz4 into .tar. compression.md, in the manual, says which
 frames are written and read, and how output files appear.
 
-*compress* puts skippable frames around a .zst file of several frames, so that
-*decompress* can tell if it has been cut between two of them. To standard
-output, *decompress* writes every complete block before it reports a fault, and
-while its input pauses.
+*compress* begins a .zst file of several frames with an empty frame and ends it
+with a skippable one, so that *decompress* can tell if it has been cut between
+two frames. To standard output, *decompress* writes every complete block before
+it reports a fault, and while its input pauses.
 
 *-o*, *--output*=_OUT_
 	Write to _OUT_; for one file only.

@@ -185,11 +185,12 @@ bool zstd_encode(struct stream *stream);
 bool zstd_peek_header(struct stream *stream, struct zstd_frame *frame);
 bool zstd_decode_frame(struct stream *stream);
 
-/* marks.c: the skippable frames around the frames of one input, which show a cut between them */
+/* marks.c: the frames around the frames of one input, which show a cut between them */
 
-#define MARK_SIZE 24
+#define START_MARK_SIZE	18
+#define END_MARK_SIZE	24
 
-enum mark_kind { MARK_START, MARK_END };
+extern const uint8_t start_mark[START_MARK_SIZE];
 
 /* What a reader knows of the marks so far. */
 struct marks {
@@ -198,8 +199,11 @@ struct marks {
 };
 
 /* @distance is from the start mark's first byte to this mark's. */
-void mark_make(uint8_t bytes[MARK_SIZE], enum mark_kind kind, uint64_t distance);
-/* Checks the skippable frame at stream_data() if it is a mark. Takes nothing. */
+void end_mark_make(uint8_t bytes[END_MARK_SIZE], uint64_t distance);
+/* Whether the frame at stream_data() is a start mark. */
+bool marks_at_start(struct stream *stream);
+bool marks_take_start(struct stream *stream, struct marks *marks);
+/* Checks the skippable frame at stream_data() if it is an end mark. Takes nothing. */
 bool marks_check_frame(struct stream *stream, struct marks *marks);
 /* For the end of the input. */
 bool marks_check_closed(struct stream *stream, const struct marks *marks);

@@ -56,6 +56,8 @@ static bool decode_frame(struct stream *stream, struct marks *marks)
 		return lz4_decode_frame(stream);
 	if (magic == LZ4_LEGACY_MAGIC)
 		return lz4_decode_legacy(stream);
+	if (marks_at_start(stream))
+		return marks_take_start(stream, marks);
 	if (magic == ZSTD_FRAME_MAGIC)
 		return zstd_decode_frame(stream);
 	if ((magic & SKIPPABLE_MASK) == SKIPPABLE_MAGIC)

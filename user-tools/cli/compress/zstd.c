@@ -34,22 +34,25 @@ static bool write_frame(struct stream *stream, const uint8_t *frame, size_t leng
 	       stream_write(stream, frame + from, length - from - 1);
 }
 
-static bool write_mark(struct stream *stream, enum mark_kind kind)
+static bool write_end_mark(struct stream *stream)
 {
 	struct writer *writer = stream->format;
-	uint8_t mark[MARK_SIZE];
+	uint8_t mark[END_MARK_SIZE];
 
-	writer->marked = true;
-	mark_make(mark, kind, writer->length);
+	end_mark_make(mark, writer->length);
 	return write_frame(stream, mark, sizeof(mark));
 }
 
 static bool write_chunk(struct stream *stream, const struct chunk *chunk)
 {
+	struct writer *writer = stream->format;
+
 	/* A first chunk that is not full is the only one, and a lone frame needs no marks. */
-	if (!chunk->offset && chunk->in_len == stream->settings->chunk_size &&
-	    !write_mark(stream, MARK_START))
-		return false;
+	if (!chunk->offset && chunk->in_len == stream->settings->chunk_size) {
+		writer->marked = true;
+		if (!write_frame(stream, start_mark, sizeof(start_mark)))
+			return false;
+	}
 	return write_frame(stream, chunk->out, chunk->out_len);
 }
 
@@ -61,7 +64,7 @@ bool zstd_encode(struct stream *stream)
 	/* Even empty input needs a frame. */
 	while (stream_push_plain(stream, OP_ZSTD_COMPRESS, write_chunk, !stream->taken))
 		continue;
-	if (queue_drain(stream) && (!writer.marked || write_mark(stream, MARK_END)))
+	if (queue_drain(stream) && (!writer.marked || write_end_mark(stream)))
 		stream_write(stream, &writer.last, 1);
 	stream->format = NULL;
 	return !stream->failed;

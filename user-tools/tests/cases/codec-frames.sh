@@ -135,7 +135,7 @@ check "linked lz4 gives every block before a fault" sh -c '! kws decompress <bad
 # Three chunks. Without the marks, these are the frames that kws 0.2 wrote.
 head -c 150000 code >plain
 kws compress --chunk=64K plain
-end=24
+end=18
 ends=$end
 : >unmarked
 for from in 0 65536 131072; do
@@ -144,13 +144,23 @@ for from in 0 65536 131072; do
 	end=$((end + $(size frame)))
 	ends="$ends $end"
 done
-mark() { bytes 5b2a4d18 10000000 6b777372756e "$@"; }
+start_mark=28b52ffdc00000000000000000000300006b
+# end_mark SIZE VERSION DISTANCE
+end_mark() { bytes 5b2a4d18 "$1" 6b777372756e "$2" "$3"; }
 distance=$(printf %016x $end | sed 's/../& /g' | awk '{ for (i = NF; i; i--) printf "%s", $i }')
-{ mark 01 00 0000000000000000 && cat unmarked && mark 01 01 "$distance"; } >expected
+{ bytes $start_mark && cat unmarked && end_mark 10000000 0100 "$distance"; } >expected
 check "the file is as the manual says" cmp plain.zst expected
+same "it begins with the magic number that tar looks for" 28b52ffd "$(head -c 4 plain.zst | xxd -p)"
+check "zstd lists its size" sh -c 'zstd -lv plain.zst | grep "^Decompressed Size: .*(150000 B)"'
 check "zstd reads it" sh -c 'zstd -dc plain.zst | cmp - plain'
 check "frames without marks are read whole" decodes unmarked plain 3,0
-same "an input shorter than a chunk gets no marks" 28b52ffd "$(head -c 4 frame | xxd -p)"
+check "an input shorter than a chunk gets no marks" sh -c 'zstd -lv frame | grep "Zstandard Frames: 1$"'
+
+# Older releases give the start mark to the kernel. With another byte to repeat, so does this one.
+bytes "${start_mark%6b}" 00 | cat - unmarked >rare
+check "a frame like the start mark is only an empty frame" decodes rare plain 4,0
+bytes "${start_mark%0300006b}" 010000 >rare
+check "so is a shorter one, at the end of the input" decodes rare /dev/null 1,0
 
 # fails NAME MESSAGE: the file "bad" gets that message.
 fails() { gives "$1" 1 '' "kws: bad: $2" kws decompress -t bad; }
@@ -170,6 +180,8 @@ check "in a pipe, it gives its frames and an error" sh -c \
 	'! cat first | kws decompress >out && head -c 65536 plain | cmp - out'
 cat first plain.zst >bad
 fails "a cut file, and then a whole one" "$(no_end 0 "$2")"
+bytes $start_mark | cat - plain.zst >bad
+fails "only a start mark, and then a whole file" "$(no_end 0 "$1")"
 cat first frame >bad
 fails "a cut file, and then a plain frame" "$(no_end 0 "$(size bad)")"
 cat plain.zst first >bad
@@ -180,14 +192,14 @@ fails "a lost start" "corrupt at byte $(($4 - $2)): the end mark has no start ma
 at=$(($2 + $4 - $3))
 fails "a lost frame" \
 	"corrupt at byte $at: the mark was written after $4 bytes of frames, and comes after $at"
-for at in 10 20 $(($4 + 20)); do
+for at in 4 10 17 $(($4 + 20)); do
 	head -c "$at" plain.zst >bad
 	fails "a cut in a mark" "truncated: it ends inside a frame, after $at bytes"
 done
-mark 02 00 0000000000000000 >bad
+end_mark 10000000 0200 0000000000000000 >bad
 fails "a later version" 'the mark at byte 0 has version 2: use a newer kws, or zstd -d'
-mark 01 02 0000000000000000 >bad
-fails "an unknown kind of mark" 'corrupt at byte 0: the mark is not valid'
+end_mark 11000000 0100 000000000000000000 >bad
+fails "a mark of the wrong size" 'corrupt at byte 0: the mark is not valid'
 
 {
 	cat plain.zst unmarked
