@@ -42,9 +42,10 @@ plan_usual() {
 	mapfile -t others < <(usual_cases | grep -v '^cli-\|^codec-')
 
 	build_all
-	beside guest --kernel debug kunit torture device device-faults device-fuzz samples load:10 leaks
+	beside guest --kernel debug kunit torture device-cgroups:5 confine device device-faults device-fuzz samples \
+		load:10 leaks
 	beside guest --kernel newest kunit device cli-digests codec samples bench dm-formats:more dm-table:all \
-		torture partition load:2
+		torture partition device-cgroups load:2
 	beside guest --kernel stock "${others[@]}" partition load:10 fallback kunit:kws_spare
 	beside guest --kernel stock "${commands[@]}"
 	beside guest --kernel 6.1 --cpus 3 --append preempt=none kunit device codec samples dm-stress load:2
@@ -109,14 +110,14 @@ plan_long() {
 	"$top/scripts/setup" disk fuzz kernel models packaged tracers
 
 	beside guest --kernel debug --timeout 3600 "${usual[@]}" load fallback kunit:kws_spare leaks
-	beside guest --kernel debug --timeout 1800 device-fuzz:900 leaks
+	beside guest --kernel debug --timeout 2400 device-faults device-fuzz:450 confine device-fuzz:450 leaks
 	beside guest --kernel 6.1 "${usual[@]}" device-files:all load:20
 	beside guest --kernel newest "${usual[@]}" cli-digests:large device-files:all dm-corrupt:all load:20
 	beside guest --kernel rt "${usual[@]}"
 	beside guest --kernel stock --append mitigations=auto --cpus 3 kunit cli-digests:large load
 	beside guest --kernel stock fallback "${usual[@]}" kunit:kws_program torture:30
 	beside guest --kernel stock fallback kunit:kws_{isolation,sleepers,stranded}
-	beside guest --kernel stock dm-neighbour
+	beside guest --kernel stock dm-neighbour device-cgroups:1000
 	beside guest --kernel newest dm-neighbour dm-shutdown:all
 	beside guest --kernel 6.1 --cpus 3 text-patching
 	beside guest --kernel stock --cpus 3 text-patching

@@ -323,7 +323,8 @@ A third table has the queues that are busy or waiting: the jobs in progress that
 *RUN* and that *SLEEP*, the *THREADS* that work on them, and their share of one
 *CPU*; how long the *OLDEST* job of the backlog has waited, and *WHY*. Indented
 lines name the functions in progress, with a thread of each, and after 0.1 s the
-function that waits. The reasons are:
+function that waits. The figures of a row are read one after another, so under
+load they need not add up. The reasons are:
 
 ; text
 ```

@@ -71,7 +71,11 @@ _in_len_ and _out_len_. A bad entry fails alone, and the batch still succeeds,
 with a count in _failed_.
 
 If the array itself cannot be read or written, the batch fails with EFAULT. Its
-unfinished entries are cancelled and get no status.
+unfinished entries are cancelled and get no status. It fails likewise, with
+ENOMEM, if no threads can be made for it.
+
+The work runs in the cgroups of the calling thread. It is charged to them, and
+is under their limits. They can be removed about 0.1 s after it has ended.
 
 _cpu_ns_ is the time that workers spent in the operations. It is exact for a
 thread that keeps its CPU, and good to a scheduler tick for each time that one
@@ -103,7 +107,7 @@ _deadline_ns_
 	does not sleep.
 
 _status_
-	0, -ECANCELED or -EFAULT.
+	0, -ECANCELED, -EFAULT or -ENOMEM.
 
 The descriptor polls *POLLIN* while a batch of the polling process has finished,
 has results to write or wants input; a wait may still give ETIME. It polls

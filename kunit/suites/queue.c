@@ -391,6 +391,18 @@ static void flush_does_not_wait_for_the_next_queues_job(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, kws_wait(&jobs[4].job), 0);
 }
 
+/* Tests run in the root cgroups. The case "device-cgroups" has the rest. */
+static void the_root_cgroups_have_the_queue_itself(struct kunit *test)
+{
+	struct kws_queue_attr reclaim = { .flags = KWS_QUEUE_RECLAIM };
+	struct kws_queue *queue = rig_queue(test, NULL);
+
+	KUNIT_EXPECT_PTR_EQ(test, kws_queue_get_cgroup(queue), queue);
+	kws_queue_put_cgroup(queue);
+	KUNIT_EXPECT_EQ(test, PTR_ERR(kws_queue_get_cgroup(NULL)), -EINVAL);
+	KUNIT_EXPECT_EQ(test, PTR_ERR(kws_queue_get_cgroup(rig_queue(test, &reclaim))), -EINVAL);
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE(bad_attributes_are_refused),
 	KUNIT_CASE(flush_waits_for_earlier_jobs_alone),
@@ -407,6 +419,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(high_priority_jobs_start_first),
 	KUNIT_CASE(a_neighbour_runs_up_no_debt),
 	KUNIT_CASE(hints_choose_where_a_job_starts),
+	KUNIT_CASE(the_root_cgroups_have_the_queue_itself),
 	{}
 };
 

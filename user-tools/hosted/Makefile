@@ -34,7 +34,8 @@ objects = $(patsubst $(top)/%.c,$(out)/%.o,$(filter-out $(foreach name,$2,%/$(na
 	$(foreach pattern,$1,$(sort $(wildcard $(top)/$(pattern).c)))))
 
 kws := $(call objects,user-tools/hosted/shim/* kmod/layout kmod/main \
-	$(foreach layer,cpu job sched pool algo,kmod/$(layer)/*),debug_fork debug_job freezer tenant trace)
+	$(foreach layer,cpu job sched pool algo,kmod/$(layer)/*), \
+	annex cgroup debug_fork debug_job freezer tenant trace)
 bench := $(call objects,kmod/bench/* user-tools/hosted/*,chunks neighbours nuisance suites)
 command := $(call objects,user-tools/cli/*/* user-tools/lib/*,bench/device top/screen trace/record)
 # The stand-in's runner must come first, and its end last.

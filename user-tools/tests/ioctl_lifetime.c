@@ -225,6 +225,22 @@ DEFINE_TEST(pins_need_no_memlock_and_are_all_released)
 	assert_int_equal(pins_held(), before);
 }
 
+static void enter_cgroup(void)
+{
+	assert_int_equal(mkdir(CGROUPS, 0700), 0);
+	assert_int_equal(mount("none", CGROUPS, "cgroup2", 0, NULL), 0);
+	write_text(CGROUPS "/cgroup.subtree_control", "+memory");
+	assert_int_equal(mkdir(CGROUPS "/test", 0700), 0);
+	write_text(CGROUPS "/test/cgroup.procs", "0");
+}
+
+static void leave_cgroup(void)
+{
+	write_text(CGROUPS "/cgroup.procs", "0");
+	assert_eventually(!rmdir(CGROUPS "/test") || errno == ENOENT);
+	assert_int_equal(umount(CGROUPS) || rmdir(CGROUPS), 0);
+}
+
 /* The levels of a Merkle tree are allocated by workers, as the input reaches them. */
 DEFINE_TEST(what_workers_allocate_is_charged_to_the_submitter)
 {
@@ -233,12 +249,7 @@ DEFINE_TEST(what_workers_allocate_is_charged_to_the_submitter)
 	int other = kws_open();
 	long before, after;
 
-	assert_int_equal(mkdir(CGROUPS, 0700), 0);
-	assert_int_equal(mount("none", CGROUPS, "cgroup2", 0, NULL), 0);
-	write_text(CGROUPS "/cgroup.subtree_control", "+memory");
-	assert_int_equal(mkdir(CGROUPS "/test", 0700), 0);
-	write_text(CGROUPS "/test/cgroup.procs", "0");
-
+	enter_cgroup();
 	for (size_t i = 0; i < ARRAY_SIZE(entries); i++) {
 		entries[i] = (struct kws_entry){ .op = verity, .flags = KWS_ENTRY_MORE };
 		entries[i].params = (uintptr_t)&params;
@@ -254,11 +265,36 @@ DEFINE_TEST(what_workers_allocate_is_charged_to_the_submitter)
 	after = read_number(CGROUPS "/test/memory.current", "");
 
 	close(other);
-	write_text(CGROUPS "/cgroup.procs", "0");
-	assert_eventually(!rmdir(CGROUPS "/test") || errno == ENOENT);
-	assert_int_equal(umount(CGROUPS) || rmdir(CGROUPS), 0);
+	leave_cgroup();
 	/* Five levels each come to 1.5 MiB, and a cgroup's count can be 0.5 MiB ahead. */
 	assert_true(after - before > (long)(768 * KIB));
+}
+
+DEFINE_TEST(the_pages_of_uncached_reads_are_charged_to_the_submitter)
+{
+	int fd = data_file("/disk", DATA_SIZE), direct = reopen(fd, O_RDONLY | O_DIRECT);
+	struct kws_entry entries[16];
+	uint32_t ids[ARRAY_SIZE(entries)];
+	long charged, held;
+
+	enter_cgroup();
+	charged = -read_number(CGROUPS "/test/memory.current", "");
+	for (size_t i = 0; i < ARRAY_SIZE(entries); i++) {
+		entries[i] = gated();
+		entries[i].src = kws_file(direct, 0, KWS_TO_EOF);
+		ids[i] = submit(&entries[i], 1);
+	}
+	held = (long)device_info().user_bytes;
+	charged += read_number(CGROUPS "/test/memory.current", "");
+	for (size_t i = 0; i < ARRAY_SIZE(entries); i++) {
+		assert_int_equal(cancel(ids[i]), 0);
+		assert_int_equal(report_of(ids[i]).status, -ECANCELED);
+	}
+	leave_cgroup();
+	close(direct);
+	close(fd);
+	assert_true(held >= (long)(4 * MIB));
+	assert_true(charged > held * 3 / 4);
 }
 
 int main(void)
@@ -277,6 +313,7 @@ int main(void)
 		RESTORING(handles_are_limited_for_each_user),
 		RESTORING(pins_need_no_memlock_and_are_all_released),
 		RESTORING(what_workers_allocate_is_charged_to_the_submitter),
+		RESTORING(the_pages_of_uncached_reads_are_charged_to_the_submitter),
 	};
 
 	return cmocka_run_group_tests(tests, set_up_rig, NULL);

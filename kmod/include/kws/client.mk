@@ -17,7 +17,8 @@ KWS_SYMVERS ?= $(firstword $(wildcard $(kws-headers)../../../build/modules/Modul
 # Only the last step needs it, and cleaning must work without.
 ifneq ($(filter %/Makefile.modpost,$(MAKEFILE_LIST)),)
 ifeq ($(wildcard $(KWS_SYMVERS)),)
-$(error kws is not built for $(KERNELRELEASE): install it with DKMS, or set KWS_SYMVERS)
+$(error kws is not built for $(KERNELRELEASE): install it with DKMS, or set KWS_SYMVERS$(if \
+	$(KWS_SYMVERS), to another file than the missing $(KWS_SYMVERS)))
 endif
 endif
 

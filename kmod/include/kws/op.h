@@ -59,9 +59,10 @@ struct kws_chunk {
  * One entry's callbacks never overlap. @update, @final and @transform are bodies:
  * they may sleep and fork, and should heed kws_error() if they run long. They
  * share their job with other entries, so they may spawn only within a kws_run()
- * of their own. They must not do file I/O or wait for user space. What they
- * allocate with GFP_KERNEL_ACCOUNT is charged to the submitter. An errno becomes
- * the entry's status.
+ * of their own. They must not do file I/O or wait for user space. They run in the
+ * submitter's cgroups, which can throttle them, so they should share no sleeping lock
+ * with other entries. Their time, and what they allocate with GFP_KERNEL_ACCOUNT, is
+ * charged there. An errno becomes the entry's status.
  */
 struct kws_op {
 	const char *name;

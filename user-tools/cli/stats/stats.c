@@ -86,8 +86,11 @@ static void print_description(const struct queue *queue)
 {
 	char *text = describe_queue(queue);
 
-	if (*text)
-		printf("queue %" PRIu64 ":\n", queue->id);
+	if (*text) {
+		printf("queue %" PRIu64 ", ", queue->id);
+		put_printable(stdout, queue->name);
+		puts(":");
+	}
 	for (char *rest = text; rest && *rest;) {
 		put_printable(stdout, strsep(&rest, "\n"));
 		putchar('\n');

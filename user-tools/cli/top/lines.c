@@ -252,7 +252,7 @@ struct lines queue_lines(const struct frame *frame, int width)
 struct lines job_lines(const struct frame *frame, int width)
 {
 	struct layout layout = lay_out(frame, width);
-	const char *oldest = layout.rounded ? " OLDEST" : "OLDEST/us";
+	const char *oldest = layout.rounded ? " OLDEST" : "OLDEST/ms";
 	struct lines lines = { .headings = 1 };
 
 	add_line(&lines, true,
@@ -263,11 +263,13 @@ struct lines job_lines(const struct frame *frame, int width)
 		const struct queue *queue = rates->queue;
 		const char *why = queue->oldest.state;
 		double waited = why ? 1e6 * (double)queue->oldest.number : -1;
-		struct word cpu;
+		struct word cpu, age = duration(&layout, waited);
 		char *text;
 
 		if (!queue->threads && !why && rates->cpus < IDLE_SHARE)
 			continue;
+		if (why && !layout.rounded)
+			age = amount(&layout, (double)queue->oldest.number);
 		snprintf(cpu.text, sizeof(cpu.text), "%.0f%%", 100 * rates->cpus);
 		add_line(&lines, false,
 			 format_text(JOB_FORMAT, pool_name(&layout, rates->pool->name).text,
@@ -275,8 +277,7 @@ struct lines job_lines(const struct frame *frame, int width)
 				     amount(&layout, (double)queue->running).text,
 				     amount(&layout, (double)queue->sleeping).text,
 				     amount(&layout, (double)queue->threads).text, cpu.text,
-				     (int)strlen(oldest), duration(&layout, waited).text,
-				     why ?: "-", queue->name));
+				     (int)strlen(oldest), age.text, why ?: "-", queue->name));
 		text = describe_queue(queue);
 		for (char *rest = text; rest && *rest;)
 			add_line(&lines, false, must(strdup(strsep(&rest, "\n"))));

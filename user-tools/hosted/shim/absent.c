@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* In place of the observe layer, job/tenant.c and pool/freezer.c: a process has no use for them. */
+/* In place of the observe layer, tenants, the freezer and annexes: a process has no use for them. */
 #include "kernel.h"
 
 #include "observe/observe.h"
@@ -57,6 +57,21 @@ bool kws_tenant_is_idle(const struct module *module)
 	return true;
 }
 
+DEFINE_MUTEX(kws_annex_mutex);
+
+int kws_annexes_init(void)
+{
+	return 0;
+}
+
+int kws_cgroup_enter(struct kws_annex *annex, struct task_struct *task)
+{
+	return -EOPNOTSUPP;
+}
+
+void kws_cgroup_leave(struct task_struct *task) {}
+void kws_annexes_await(struct kws_queue *queue) {}
+void kws_annexes_exit(void) {}
 void kws_tenant_leave(u8 tenant) {}
 void kws_tenant_forget(const struct module *module) {}
 void kws_tenants_exit(void) {}

@@ -26,7 +26,7 @@ static void place_static_percpu(void)
 	shim_percpu_offset = (uintptr_t)copies - (uintptr_t)__start_shim_percpu;
 }
 
-struct shim_parent shim_kthreadd;
+struct task_struct shim_kthreadd;
 
 void *shim_alloc_percpu(size_t size)
 {

@@ -12,21 +12,13 @@
 #include "tasks.h"
 
 #define SHIM_MAX_ONLINE	1024
-#define NR_CPUS		4096
-
-struct cpumask {
-	DECLARE_BITMAP(bits, NR_CPUS);
-};
-
 typedef struct cpumask cpumask_var_t[1];
 
 extern unsigned int nr_cpu_ids;
 extern struct cpumask shim_possible, shim_present, shim_online;
 
-/* All that kws wants of kthreadd. */
-extern struct shim_parent {
-	struct cpumask cpus_mask;
-} shim_kthreadd;
+/* No thread: kws wants only its affinity. */
+extern struct task_struct shim_kthreadd;
 
 extern struct host_shape shim_shape;
 

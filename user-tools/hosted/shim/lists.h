@@ -54,6 +54,7 @@ static inline void list_cut_before(struct list_head *to, struct list_head *from,
 	}
 }
 
+#define list_entry(node, type, member) container_of(node, type, member)
 #define list_first_entry(head, type, member) container_of((head)->next, type, member)
 #define list_first_entry_or_null(head, type, member) \
 	(list_empty(head) ? NULL : list_first_entry(head, type, member))
@@ -61,6 +62,9 @@ static inline void list_cut_before(struct list_head *to, struct list_head *from,
 
 #define list_for_each_entry(at, head, member)						\
 	for ((at) = list_first_entry(head, typeof(*(at)), member); &(at)->member != (head);	\
+	     (at) = list_next_entry(at, member))
+#define list_for_each_entry_continue(at, head, member)					\
+	for ((at) = list_next_entry(at, member); &(at)->member != (head);		\
 	     (at) = list_next_entry(at, member))
 #define list_for_each_entry_safe(at, after, head, member)				\
 	for ((at) = list_first_entry(head, typeof(*(at)), member);			\

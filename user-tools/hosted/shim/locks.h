@@ -72,6 +72,7 @@ struct mutex {
 #define DEFINE_MUTEX(name)		struct mutex name = { { ATOMIC_INIT(1) } }
 #define mutex_init(mutex)		sema_init(&(mutex)->sem, 1)
 #define mutex_lock(mutex)		down(&(mutex)->sem)
+#define mutex_lock_nested(mutex, depth)	mutex_lock(mutex)
 #define mutex_lock_killable(mutex)	down_killable(&(mutex)->sem)
 #define mutex_unlock(mutex)		up(&(mutex)->sem)
 

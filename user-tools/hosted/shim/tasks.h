@@ -27,6 +27,14 @@ enum { TASK_RUNNING, TASK_UNINTERRUPTIBLE, TASK_IDLE };
 #define MAX_NICE		19
 #define MAX_SCHEDULE_TIMEOUT	LONG_MAX
 
+#define NR_CPUS			4096
+
+struct cpumask {
+	DECLARE_BITMAP(bits, NR_CPUS);
+};
+
+struct mem_cgroup;
+
 /*
  * I: constant while the thread lives.
  * O: only the thread itself, once it has started.
@@ -44,7 +52,7 @@ struct task_struct {
 	void *data;				/* I */
 	bool is_interrupt;			/* O: it stands for those, and is no load */
 	void *bio_list, *journal_info;		/* always NULL */
-	struct shim_parent *real_parent;	/* I */
+	struct task_struct *real_parent;	/* I */
 	bool on_cpu;				/* always true: only the host knows better */
 	int policy;				/* always SCHED_NORMAL */
 	int nr_cpus_allowed;			/* always 0 */
@@ -53,6 +61,7 @@ struct task_struct {
 	int __state ____cacheline_aligned;	/* A: a futex */
 	bool taken;				/* A: a thread has this entry */
 	bool should_stop;			/* A */
+	struct cpumask cpus_mask;		/* I: set only in kthreadd */
 };
 
 extern __thread struct task_struct *current;

@@ -11,7 +11,7 @@
 # shellcheck source=user-tools/tests/cases/cli-helpers
 . cases/cli-helpers
 
-count=${1:-20}
+count=${1:-40}
 cgroups=$scratch/cgroups
 dev=/sys/kernel/kws/dev
 test_ops=/sys/kernel/debug/kws_test
@@ -174,7 +174,13 @@ brief() {
 		eventually rmdir "$cgroups/brief$n" 2>/dev/null || return
 	done
 }
+dying() { sync && echo 3 >/proc/sys/vm/drop_caches && figure . cgroup.stat nr_dying_descendants; }
+# Each CPU's caches may hold on to a few.
+none_linger() { [ "$(dying)" -le $((lingering + 8 * $(nproc))) ]; }
+lingering=$(dying)
 check "$count short-lived cgroups can be removed" brief "$count"
+check "and are then freed" eventually none_linger
+echo "note: $lingering dying cgroups before, and $(dying) after"
 # The threads that make an annex are not the caller's, so fail-nth does not reach them.
 if arm_fault_injection 2 && spare_vmalloc; then
 	for pid in $(pgrep '^kworker/u'); do
