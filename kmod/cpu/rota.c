@@ -8,9 +8,10 @@
  *
  * A high-priority queue's time grows more slowly, and starts a little behind virtual_now.
  *
- * Beside hogs a turn can cost a new thread, and each hog makes that slower. So there every other
- * turn goes to the latest newcomer, which then does not wait for all that came before it. A
- * newcomer is an inbox that arrived without a large debt, and has not had a turn since.
+ * Beside hogs a turn can cost a new thread, and each hog makes that slower. So there newcomers go
+ * first, the latest of them first, except that no two long turns in a row are theirs. A newcomer
+ * is an inbox that arrived without a large debt, and has not had a turn since. Virtual time moves
+ * on while a hog runs, so the tick marks its queue, which then arrives in debt.
  *
  * While only one inbox has jobs that may start, nothing is timed.
  */
@@ -137,6 +138,11 @@ static void collect_locked(struct kws_rota *rota)
 	while ((inbox = list_first_entry_or_null(&rota->arrivals, struct kws_inbox, arrival))) {
 		list_del_init(&inbox->arrival);
 		list_splice_tail_init(&inbox->incoming, &inbox->ready);
+		if (unlikely(READ_ONCE(inbox->account->ran_long))) {
+			WRITE_ONCE(inbox->account->ran_long, false);
+			if (!is_in_debt(rota, inbox))
+				inbox->node.expires = rota->virtual_now + MAX_DEBT_NS + 1;
+		}
 		if (inbox == rota->turn) {
 			rota->turn_is_new = true;
 			continue;
@@ -235,6 +241,11 @@ static void charge_turn(struct kws_rota *rota)
 	rota->turn_since = now;
 	if (rota->turn)
 		rota->turn->node.expires += head_start(rota->turn) ? used / HIGH_WEIGHT : used;
+	if (used <= MAX_DEBT_NS)
+		rota->jumped = false;
+	/* Or else a round of long jobs with equal times would leave newcomers no credit. */
+	if (used == KWS_TICK_NS)
+		rota->virtual_now += QUANTUM_NS;
 }
 
 /* Return: the newcomer that goes before @next, or NULL. */
@@ -257,9 +268,14 @@ static struct kws_inbox *jumper(struct kws_rota *rota, const struct kws_inbox *n
 static noinline struct kws_inbox *choose_fairly(struct kws_rota *rota, struct kws_inbox *next,
 						struct kws_station *taker_home, bool arrivals)
 {
-	struct kws_inbox *turn = live_turn(rota), *newcomer = jumper(rota, next, taker_home);
+	struct kws_station *home = container_of(rota, struct kws_station, rota);
+	struct kws_inbox *turn = live_turn(rota), *newcomer;
 
 	charge_turn(rota);
+	/* The time until the next take is then the hogs', and says nothing of a stolen job. */
+	if (home != taker_home && READ_ONCE(home->nr_hogs))
+		rota->turn_since = 0;
+	newcomer = jumper(rota, next, taker_home);
 	rota->jumped = newcomer;
 	if (newcomer)
 		next = newcomer;

@@ -40,6 +40,7 @@ struct kws_account {
 	struct kws_worker *rescuer;		/* constant; may be NULL */
 	unsigned int budget;			/* constant: the most spares */
 	bool high_priority;			/* only READ_ONCE() and WRITE_ONCE() */
+	bool ran_long;				/* likewise: see rota.c */
 	unsigned int spares;			/* the queue's lock+: see job/budget.c */
 };
 

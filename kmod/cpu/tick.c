@@ -28,6 +28,7 @@ static bool check_pace(struct kws_worker *worker, unsigned int now)
 	unsigned long starts = READ_ONCE(worker->starts), tasks = READ_ONCE(worker->ctx.tasks);
 	/* A task is cleared before it is stopped, and freed a grace period after that. */
 	struct task_struct *task = READ_ONCE(worker->task);
+	struct kws_account *account = READ_ONCE(worker->account);
 	struct kws_pace *pace = &worker->pace;
 	bool off_cpu = task && !kws_task_on_cpu(task);
 	bool same_work = pace->seen && starts == pace->starts && READ_ONCE(worker->busy);
@@ -40,6 +41,9 @@ static bool check_pace(struct kws_worker *worker, unsigned int now)
 		pace->hog_since = now;
 		kws_mark_hog_locked(worker);
 	}
+	/* A short job that was merely preempted is hardly ever seen running. */
+	if (same_work && account && !(off_cpu && pace->off_cpu))
+		WRITE_ONCE(account->ran_long, true);
 	pace->starts = starts;
 	pace->tasks = tasks;
 	pace->off_cpu = off_cpu;

@@ -136,6 +136,64 @@ static void the_last_queue_to_run_passes_many_long_jobs(struct kunit *test)
 	pass_long_jobs(test, true);
 }
 
+#define RELAY_MS	20
+#define RELAY_TRIALS	20
+
+/* A long job that submits itself again. */
+struct relay {
+	struct kws_job job;
+	struct kws_queue *queue;
+	atomic_t *clock;
+};
+
+static int relay_body(struct kws_ctx *ctx, struct kws_task *task)
+{
+	struct relay *relay = container_of(task, struct relay, job.task);
+	unsigned long end = jiffies + msecs_to_jiffies(RELAY_MS);
+
+	atomic_inc(relay->clock);
+	while (time_before(jiffies, end))
+		cond_resched();
+	kws_submit(relay->queue, &relay->job);
+	return 0;
+}
+
+/* Those jobs keep arriving after the neighbours', and one neighbour's after the other's. */
+static void neighbours_pass_long_jobs_that_come_back(struct kunit *test)
+{
+	struct relay *relays = rig_alloc(test, LONG_QUEUES * sizeof(*relays));
+	struct kws_queue_attr attr = { .pool = rig_pool(test, 2, 0) };
+	struct kws_queue *queues[] = { rig_queue(test, &attr), rig_queue(test, &attr) };
+	atomic_t *clock = rig_alloc(test, sizeof(*clock));
+	struct rig_job *jobs = rig_jobs(test, 2);
+	int passed = 0, before, i;
+
+	for (i = 0; i < LONG_QUEUES; i++) {
+		relays[i] = (struct relay) { .queue = rig_queue(test, &attr), .clock = clock };
+		kws_job_init(&relays[i].job, relay_body, NULL);
+	}
+	for (i = 0; i < LONG_QUEUES; i++)
+		KUNIT_EXPECT_EQ(test, kws_submit(relays[i].queue, &relays[i].job), 0);
+	KUNIT_EXPECT_TRUE(test, rig_poll(atomic_read(clock) > 2 * LONG_QUEUES, msleep(20)));
+	jobs[0].clock = clock;
+	for (i = 0; i < RELAY_TRIALS; i++) {
+		preempt_disable();
+		kws_submit(queues[0], &jobs[0].job);
+		before = atomic_read(clock);
+		preempt_enable();
+		do {
+			kws_submit(queues[1], &jobs[1].job);
+			usleep_range(1000, 2000);
+		} while (kws_pending(&jobs[0].job));
+		kws_wait(&jobs[0].job);
+		passed += jobs[0].stamp - before;
+	}
+	for (i = 0; i < LONG_QUEUES; i++)
+		kws_cancel_sync(&relays[i].job);
+	pr_info("%d long jobs passed %d short ones\n", passed, RELAY_TRIALS);
+	KUNIT_EXPECT_LE(test, passed, RELAY_TRIALS * LONG_QUEUES / 4);
+}
+
 #define SEED_US 500
 
 /* A job that sleeps, and keeps @count spawns waiting for a thread until it is cancelled. */
@@ -230,6 +288,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(long_jobs_get_few_threads_which_then_end),
 	KUNIT_CASE(a_new_neighbour_passes_many_long_jobs),
 	KUNIT_CASE(the_last_queue_to_run_passes_many_long_jobs),
+	KUNIT_CASE(neighbours_pass_long_jobs_that_come_back),
 	KUNIT_CASE(a_sleepers_spawns_pass_those_of_another),
 	KUNIT_CASE(high_priority_is_a_larger_share),
 	{}
