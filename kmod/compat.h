@@ -6,6 +6,7 @@
 #include <linux/cgroup.h>
 #include <linux/fs_struct.h>
 #include <linux/hrtimer.h>
+#include <linux/memcontrol.h>
 #include <linux/rcupdate.h>
 #include <linux/sched/isolation.h>
 #include <linux/topology.h>
@@ -78,6 +79,16 @@ static inline unsigned long kws_cgroups_of(const struct task_struct *task)
 #else
 	return 0;
 #endif
+}
+
+/* Return: a reference to @task's memory cgroup, or NULL. */
+static inline struct mem_cgroup *kws_task_get_memcg(struct task_struct *task)
+{
+#ifdef CONFIG_MEMCG
+	if (!mem_cgroup_disabled())
+		return mem_cgroup_from_css(task_get_css(task, memory_cgrp_id));
+#endif
+	return NULL;
 }
 
 /* As set_active_memcg(), for another thread. @memcg must outlive that. */

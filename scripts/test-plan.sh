@@ -42,7 +42,7 @@ plan_usual() {
 	mapfile -t others < <(usual_cases | grep -v '^cli-\|^codec-')
 
 	build_all
-	beside guest --kernel debug kunit torture device-cgroups:5 confine device device-faults device-fuzz samples \
+	beside guest --kernel debug kunit torture device-faults device-cgroups:5 confine device device-fuzz samples \
 		load:10 leaks
 	beside guest --kernel newest kunit device cli-digests codec samples bench dm-formats:more dm-table:all \
 		torture partition device-cgroups load:2

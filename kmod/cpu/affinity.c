@@ -41,14 +41,20 @@ int kws_affinity_init(void)
  */
 bool kws_derive_cpus(const struct kws_pool *pool, struct cpumask *mask)
 {
+	const struct kws_pool *parent = pool->parent;
+
 	/* If one of these is changing under us, the tick notices: see isolation_changed(). */
-	if (pool->parent) {
-		data_race(cpumask_and(mask, pool->parent->cpus, pool->fence));
+	if (parent && !READ_ONCE(parent->derived)) {
+		data_race(cpumask_and(mask, parent->cpus, parent->cpus));
+	} else {
+		/* Not from a parent's mask: while it idles, that follows no isolation. */
+		kws_housekeeping_cpus(mask);
+		data_race(cpumask_and(mask, mask, &kws_kthreadd->cpus_mask)); /* as above */
+	}
+	if (parent) {
+		data_race(cpumask_and(mask, mask, pool->fence)); /* as above */
 		if (!cpumask_intersects(mask, cpu_online_mask))
 			data_race(cpumask_and(mask, pool->fence, pool->fence)); /* as above */
-	} else {
-		kws_housekeeping_cpus(mask);
-		data_race(cpumask_and(mask, mask, pool->fence)); /* as above */
 	}
 	if (cpumask_intersects(mask, cpu_online_mask))
 		return true;

@@ -321,6 +321,7 @@ struct kws_pipeline {
 	unsigned int nr_requests;	/* I */
 
 	int error;			/* S: -EFAULT for the array, or the lack of a desk */
+	unsigned long cgroups;		/* S: the submitter's, when it took its desk */
 	u32 started;			/* S: entries */
 	u32 failed;			/* S */
 	int budget;			/* S: pages that this call to fetch may yet take */

@@ -10,6 +10,7 @@
  * A pipeline holds its desk only while it has work for it, so an idle batch keeps no thread in
  * a cgroup, and one whose process has moved follows it.
  */
+#include "compat.h"
 #include "dev.h"
 
 /* Beyond one for each CPU, runners serve operations that sleep. */
@@ -61,9 +62,13 @@ void kws_desk_put(struct kws_desk *desk)
 	list_move_tail(&desk->link, &desk->user->desks);
 }
 
-/* The submitter is about to fetch. Unless this fails, it must end with kws_desk_leave(). */
+/*
+ * The submitter is about to fetch. Returns 0, and then it must end with kws_desk_leave(); or 1 if it
+ * has moved, and must wait for news from its former cgroups; or an error.
+ */
 int kws_desk_attend(struct kws_pipeline *pipeline)
 {
+	unsigned long cgroups = kws_cgroups_of(current);
 	struct kws_user *user = pipeline->user;
 	struct kws_desk *fresh = NULL;
 	struct kws_queue *queue;
@@ -71,11 +76,12 @@ int kws_desk_attend(struct kws_pipeline *pipeline)
 
 	spin_lock(&user->lock);
 	found = pipeline->desk;
-	pipeline->attended = found;
+	pipeline->attended = found && pipeline->cgroups == cgroups;
 	spin_unlock(&user->lock);
 	if (found)
-		return 0;
+		return pipeline->cgroups != cgroups;
 
+	pipeline->cgroups = cgroups;
 	queue = kws_queue_get_cgroup(kws_dev_queue);
 	/* To user space, -EAGAIN would mean a limit of its own. */
 	if (IS_ERR(queue))

@@ -233,12 +233,15 @@ static bool start(struct kws_pipeline *pipeline)
 bool kws_pipeline_fetch(struct kws_pipeline *pipeline)
 {
 	bool progress;
+	int ret;
 
 	if (pipeline->error || (pipeline->started == pipeline->count && !pipeline->nr_feeding))
 		return false;
-	pipeline->error = kws_desk_attend(pipeline);
-	if (pipeline->error)
+	ret = kws_desk_attend(pipeline);
+	if (ret) {
+		pipeline->error = min(ret, 0);
 		return false;
+	}
 	pipeline->budget = pipeline->ahead;
 	do {
 		progress = feed(pipeline);

@@ -12,11 +12,14 @@
 
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyz0123456789_-"
 
-/* Changes to the table and searches by name hold the lock. Look-ups by id use RCU. */
+/*
+ * Changes to the table hold the lock. Users, whom a cgroup can throttle, never do: they look ids up
+ * under RCU, and read names under the table's own lock.
+ */
 static DEFINE_MUTEX(offers_lock);
 static DEFINE_XARRAY_ALLOC1(offers);
 static u32 next_id;
-/* "*", or names with commas between them. Under offers_lock. */
+/* "*", or names with commas between them. Written under both offers_lock and the parameters' lock. */
 static char allowed_names[1024] = "*";
 /* Only ever set: what is on offer is now the administrator's choice. */
 static bool settled;
@@ -82,12 +85,7 @@ static int operations_set(const char *text, const struct kernel_param *param)
 
 static int operations_get(char *buffer, const struct kernel_param *param)
 {
-	int len;
-
-	mutex_lock(&offers_lock);
-	len = scnprintf(buffer, PAGE_SIZE, "%s\n", allowed_names);
-	mutex_unlock(&offers_lock);
-	return len;
+	return scnprintf(buffer, PAGE_SIZE, "%s\n", allowed_names);
 }
 
 static const struct kernel_param_ops operations_ops = {
@@ -103,7 +101,6 @@ static struct kws_offer *find_by_name(const char *name)
 	struct kws_offer *offer;
 	unsigned long id;
 
-	lockdep_assert_held(&offers_lock);
 	xa_for_each(&offers, id, offer) {
 		if (!strcmp(offer->op.name, name))
 			return offer;
@@ -201,7 +198,8 @@ static void revoke_cells(struct kws_offer *offer)
  * kws_op_unregister() - withdraw an operation
  * @op: as given to a successful kws_op_register()
  *
- * Waits for the callbacks that are running, but never for user space or a cgroup.
+ * Waits for the callbacks that are running, but never for user space. Those on workers
+ * are freed of their cgroups' limits; an init or an exit in a submitter is not.
  * It calls &kws_op.exit for the entries and streams that are left, which then fail
  * with -ENOENT. Afterwards no callback is running or will run, and nothing holds
  * &kws_op.owner. So a driver may call this when its device goes away.
@@ -305,7 +303,7 @@ static struct kws_offer *next_allowed(unsigned long id)
 
 	do {
 		offer = xa_find_after(&offers, &id, U32_MAX, XA_PRESENT);
-	} while (offer && !offer->allowed);
+	} while (offer && !READ_ONCE(offer->allowed));
 	return offer;
 }
 
@@ -318,10 +316,10 @@ int kws_offer_describe(struct kws_op_info *info)
 	if (!next && !memchr(info->name, 0, sizeof(info->name)))
 		return -EINVAL;
 
-	mutex_lock(&offers_lock);
+	xa_lock(&offers);
 	offer = next ? next_allowed(info->id) : find_by_name(info->name);
 	if (offer)
-		err = offer->allowed ? 0 : -EPERM;
+		err = READ_ONCE(offer->allowed) ? 0 : -EPERM;
 	if (!err) {
 		info->id = offer->id;
 		info->params_size = offer->op.params_size;
@@ -329,6 +327,6 @@ int kws_offer_describe(struct kws_op_info *info)
 		info->max_output = offer->op.max_output;
 		strscpy_pad(info->name, offer->op.name, sizeof(info->name));
 	}
-	mutex_unlock(&offers_lock);
+	xa_unlock(&offers);
 	return err;
 }

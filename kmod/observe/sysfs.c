@@ -17,45 +17,74 @@ static struct kset *root;
 static atomic_t nr_folders;
 /* Makes looking for a name in the root and adding it one step. */
 static DEFINE_MUTEX(names_mutex);
+/* Our own, so that any number of readers take no room from those that make threads. */
+static struct workqueue_struct *readings;
 
-/* Shows into @out, or else stores @in. */
-static ssize_t use_file(struct kobject *kobj, struct attribute *attr, char *out, const char *in)
+/* Return: whether @attr may be used; if so, *@of is its subject. */
+static bool subject_of(struct kobject *kobj, struct attribute *attr, struct kws_subject *of)
 {
-	const struct kws_file *file = container_of(attr, struct kws_file, attr);
 	const struct folder *folder = container_of(kobj, struct folder, kobj);
-	struct kws_subject of = folder->of;
-	ssize_t ret;
 
+	*of = folder->of;
+	of->offset = container_of(attr, struct kws_file, attr)->offset;
 	/*
 	 * Its maker may hold the mutex, and waits for us if it has to take the folder back.
 	 * Pairs with the release in add().
 	 */
-	if (!smp_load_acquire(&folder->ready))
-		return -ENODEV;
-	if (!out && !file->store)
-		return -EACCES;
-	of.offset = file->offset;
-	mutex_lock(&of.pool->mutex);
-	ret = out ? file->show(&of, out) : file->store(&of, in);
-	if (!out && !ret)
-		kws_pool_pass_settings(of.pool);
-	mutex_unlock(&of.pool->mutex);
-	return ret;
+	return smp_load_acquire(&folder->ready);
+}
+
+/* A worker does this, because a reader's cgroup could throttle it while it held the mutex. */
+struct reading {
+	struct work_struct work;
+	const struct kws_file *file;
+	struct kws_subject of;
+	char *buf;
+	ssize_t length;		/* the worker's, until it is flushed; the rest are constant */
+};
+
+static void read_locked(struct work_struct *work)
+{
+	struct reading *reading = container_of(work, struct reading, work);
+
+	mutex_lock(&reading->of.pool->mutex);
+	reading->length = reading->file->show(&reading->of, reading->buf);
+	mutex_unlock(&reading->of.pool->mutex);
 }
 
 static ssize_t show(struct kobject *kobj, struct attribute *attr, char *buf)
 {
-	return use_file(kobj, attr, buf, NULL);
+	struct reading reading = { .file = container_of(attr, struct kws_file, attr), .buf = buf };
+
+	if (!subject_of(kobj, attr, &reading.of))
+		return -ENODEV;
+	INIT_WORK_ONSTACK(&reading.work, read_locked);
+	queue_work(readings, &reading.work);
+	flush_work(&reading.work);
+	destroy_work_on_stack(&reading.work);
+	return reading.length;
 }
 
 static ssize_t store(struct kobject *kobj, struct attribute *attr, const char *buf, size_t count)
 {
+	const struct kws_file *file = container_of(attr, struct kws_file, attr);
 	size_t line = strcspn(buf, "\n");
+	struct kws_subject of;
+	int err;
 
 	/* The parsers would stop at a newline or a NUL, and overlook the rest. */
 	if (line + (buf[line] == '\n') != count)
 		return -EINVAL;
-	return use_file(kobj, attr, NULL, buf) ?: count;
+	if (!subject_of(kobj, attr, &of))
+		return -ENODEV;
+	if (!file->store)
+		return -EACCES;
+	mutex_lock(&of.pool->mutex);
+	err = file->store(&of, buf);
+	if (!err)
+		kws_pool_pass_settings(of.pool);
+	mutex_unlock(&of.pool->mutex);
+	return err ?: count;
 }
 
 /* A list that fills the page ends with its last whole line. */
@@ -91,7 +120,7 @@ static int add(struct kobject **kobj, const struct kobj_type *type, const struct
 		return err;
 	}
 	*kobj = &folder->kobj;
-	/* Pairs with the acquire in use_file(). */
+	/* Pairs with the acquire in subject_of(). */
 	smp_store_release(&folder->ready, true);
 	return 0;
 }
@@ -137,8 +166,14 @@ void kws_folder_remove_top(struct kobject *kobj)
 
 int kws_sysfs_init(void)
 {
+	readings = alloc_workqueue("kws-sysfs", WQ_UNBOUND, 0);
+	if (!readings)
+		return -ENOMEM;
 	root = kset_create_and_add("kws", NULL, kernel_kobj);
-	return root ? 0 : -ENOMEM;
+	if (root)
+		return 0;
+	destroy_workqueue(readings);
+	return -ENOMEM;
 }
 
 void kws_sysfs_exit(void)
@@ -146,4 +181,5 @@ void kws_sysfs_exit(void)
 	while (atomic_read(&nr_folders))
 		msleep(20);
 	kset_unregister(root);
+	destroy_workqueue(readings);
 }

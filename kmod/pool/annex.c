@@ -14,8 +14,8 @@
 #define REVIEW_JIFFIES (HZ / 20)
 
 static DEFINE_HASHTABLE(table, 8);
-/* Makes looking for an annex and adding it one step. */
-static DEFINE_MUTEX(orders_mutex);
+/* Ordered, which makes looking for an annex and adding it one step. */
+static struct workqueue_struct *orders;
 /* Ending one waits for grace periods, which must not hold up the making of another. */
 static struct workqueue_struct *reviews;
 
@@ -24,7 +24,6 @@ struct order {
 	struct work_struct work;
 	struct kws_queue *origin;	/* constant */
 	struct task_struct *member;	/* constant */
-	struct mem_cgroup *memcg;	/* the member's, until an annex takes it over */
 	struct kws_annex *annex;	/* the result, or an ERR_PTR() */
 };
 
@@ -121,7 +120,6 @@ static struct kws_annex *make(struct order *order)
 		finish(annex);
 		return ERR_PTR(err);
 	}
-	swap(annex->memcg, order->memcg);
 	atomic_set(&annex->references, 2);
 	atomic_inc(&annex->origin->nr_annexes);
 	mutex_lock(&kws_annex_mutex);
@@ -137,22 +135,18 @@ static void fill_order(struct work_struct *work)
 {
 	struct order *order = container_of(work, struct order, work);
 
-	mutex_lock(&orders_mutex);
 	order->annex = find(order->origin, order->member) ?: make(order);
-	mutex_unlock(&orders_mutex);
 }
 
 static noinline struct kws_annex *order_annex(struct kws_queue *origin)
 {
 	struct order order = { .origin = origin, .member = current };
 
-	order.memcg = get_mem_cgroup_from_mm(current->mm);
 	INIT_WORK_ONSTACK(&order.work, fill_order);
-	queue_work(kws_unbound_wq, &order.work);
+	queue_work(orders, &order.work);
 	/* Not killably: if we were gone, so might our cgroups be. */
 	flush_work(&order.work);
 	destroy_work_on_stack(&order.work);
-	mem_cgroup_put(order.memcg);
 	return order.annex;
 }
 
@@ -161,8 +155,9 @@ static noinline struct kws_annex *order_annex(struct kws_queue *origin)
  * @queue: one of your own, without %KWS_QUEUE_RECLAIM
  *
  * The jobs of the result have threads of their own in those cgroups. Their CPU time,
- * I/O and accounted memory are charged there, and are under the cgroups' limits. So
- * are runs that they nest on @queue. Callers in the same cgroups get the same queue.
+ * I/O and accounted memory are charged there, and are under the cgroups' limits, as far
+ * as the kernel holds kthreads to those. So are runs that they nest on @queue. Callers
+ * in the same cgroups get the same queue.
  *
  * It has @queue's attributes, though its own count against max_active and the bound.
  * It shares @queue's slots and its figures in sysfs, and follows the settings of
@@ -171,7 +166,8 @@ static noinline struct kws_annex *order_annex(struct kws_queue *origin)
  * Hold it only while there is work, for its cgroups cannot be removed or finish
  * freezing until about a tenth of a second after the last put.
  *
- * Context: Process context, without cpus_read_lock(). May sleep.
+ * Context: Process context. May sleep. Neither call this nor wait for its jobs under
+ * cpus_read_lock() or in a hotplug callback: making their threads needs that lock.
  * Return: The queue, which is @queue itself for a caller in the root cgroups; or an
  * ERR_PTR(): -EINVAL if @queue will not do; -ENOMEM; or another error from creating
  * a thread.
@@ -224,11 +220,18 @@ void kws_annexes_await(struct kws_queue *queue)
 
 int kws_annexes_init(void)
 {
-	reviews = alloc_workqueue("kws-annex", WQ_UNBOUND, 0);
-	return reviews ? 0 : -ENOMEM;
+	orders = alloc_ordered_workqueue("kws-annex", 0);
+	if (!orders)
+		return -ENOMEM;
+	reviews = alloc_workqueue("kws-annex-end", WQ_UNBOUND, 0);
+	if (reviews)
+		return 0;
+	destroy_workqueue(orders);
+	return -ENOMEM;
 }
 
 void kws_annexes_exit(void)
 {
 	destroy_workqueue(reviews);
+	destroy_workqueue(orders);
 }

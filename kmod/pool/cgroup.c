@@ -25,7 +25,7 @@ static int attach(struct task_struct *member, struct task_struct *task)
 }
 
 /* So that @task can be stopped, whatever limits its cgroups have. Only memory can be lacking. */
-void kws_cgroup_leave(struct task_struct *task)
+static void leave(struct task_struct *task)
 {
 	kws_task_set_memcg(task, NULL);
 	while (attach(kws_kthreadd, task) == -ENOMEM)
@@ -33,7 +33,7 @@ void kws_cgroup_leave(struct task_struct *task)
 }
 
 /* @task is one of @annex's threads, or is about to be. */
-int kws_cgroup_enter(struct kws_annex *annex, struct task_struct *task)
+static int enter(struct kws_annex *annex, struct task_struct *task)
 {
 	lockdep_assert_held(&kws_annex_mutex);
 	if (annex->origin->lifted || list_empty(&annex->link))
@@ -41,6 +41,36 @@ int kws_cgroup_enter(struct kws_annex *annex, struct task_struct *task)
 	/* What a kthread allocates is charged only if it says to whom. */
 	kws_task_set_memcg(task, annex->memcg);
 	return attach(annex->keeper, task);
+}
+
+/*
+ * A cpuset refuses a bound thread. But newer kernels keep resetting the affinity of one that first
+ * runs unbound, under a global mutex. So let the new @task start, and leave it parked and unbound.
+ */
+static void park_unbound(struct task_struct *task)
+{
+	unsigned long flags;
+
+	set_cpus_allowed_ptr(task, &kws_kthreadd->cpus_mask);
+	kthread_park(task);
+	raw_spin_lock_irqsave(&task->pi_lock, flags);
+	task->flags &= ~PF_NO_SETAFFINITY;
+	raw_spin_unlock_irqrestore(&task->pi_lock, flags);
+}
+
+/* @task is a new spare of @annex. It will start when it is unparked. */
+int kws_cgroup_admit(struct kws_annex *annex, struct task_struct *task)
+{
+	park_unbound(task);
+	return enter(annex, task);
+}
+
+/* @task is a spare that has retired, so move_threads() will not put it back. */
+void kws_cgroup_dismiss(struct task_struct *task)
+{
+	mutex_lock(&kws_annex_mutex);
+	leave(task);
+	mutex_unlock(&kws_annex_mutex);
 }
 
 static void move_threads(struct kws_annex *annex, struct kws_pool *pool, bool inside)
@@ -56,13 +86,13 @@ static void move_threads(struct kws_annex *annex, struct kws_pool *pool, bool in
 		mutex_unlock(&pool->mutex);
 		if (!task)
 			continue;
-		if (inside) {
-			/* If that fails, the thread goes on uncharged until it retires. */
-			kws_cgroup_enter(annex, task);
-		} else {
-			kws_cgroup_leave(task);
+		if (!inside) {
+			leave(task);
 			/* It may be asleep for having passed memory.high. */
 			wake_up_process(task);
+		} else if (!READ_ONCE(worker->retired)) {
+			/* If that fails, the thread goes on uncharged until it retires. */
+			enter(annex, task);
 		}
 		put_task_struct(task);
 	}
@@ -111,31 +141,29 @@ void kws_queue_restore_cgroups(struct kws_queue *queue)
 }
 EXPORT_SYMBOL_GPL(kws_queue_restore_cgroups);
 
-static int keeper_main(void *started)
+/* A keeper stays parked until it is stopped. */
+static int keeper_main(void *unused)
 {
-	/* A cpuset refuses a bound thread. */
-	current->flags &= ~PF_NO_SETAFFINITY;
-	set_cpus_allowed_ptr(current, cpu_possible_mask);
-	complete(started);
-	kws_await_stop();
 	return 0;
 }
 
 /* Give @annex a keeper in the cgroups of @member. If it has one after a failure, stop that. */
 int kws_keeper_start(struct kws_annex *annex, struct task_struct *member)
 {
-	DECLARE_COMPLETION_ONSTACK(started);
 	struct task_struct *task;
+	int err;
 
-	task = kthread_create(keeper_main, &started, "kws/%s/cgroup", annex->origin->pool->name);
+	task = kthread_create(keeper_main, NULL, "kws/%s/cgroup", annex->origin->pool->name);
 	if (IS_ERR(task))
 		return PTR_ERR(task);
-	/* Newer kernels keep resetting the affinity of a kthread that starts out unbound. */
-	kthread_bind(task, raw_smp_processor_id());
 	annex->keeper = get_task_struct(task);
-	wake_up_process(task);
-	wait_for_completion(&started);
-	return attach(member, task);
+	kthread_bind(task, raw_smp_processor_id());
+	park_unbound(task);
+	set_cpus_allowed_ptr(task, cpu_possible_mask);
+	err = attach(member, task);
+	if (!err)
+		annex->memcg = kws_task_get_memcg(task);
+	return err;
 }
 
 /*
@@ -153,8 +181,8 @@ static void usher_out(struct work_struct *work)
 	struct ushering *ushering = container_of(work, struct ushering, work);
 
 	attach(ushering->keeper, ushering->usher);
-	kws_cgroup_leave(ushering->keeper);
-	kws_cgroup_leave(ushering->usher);
+	leave(ushering->keeper);
+	leave(ushering->usher);
 }
 
 static int usher_main(struct subprocess_info *info, struct cred *cred)
@@ -183,5 +211,5 @@ void kws_annex_vacate(struct kws_annex *annex, struct kws_pool *pool)
 		call_usermodehelper_exec(info, UMH_WAIT_EXEC);
 	destroy_work_on_stack(&ushering.work);
 	if (!ushering.usher)
-		kws_cgroup_leave(annex->keeper);
+		leave(annex->keeper);
 }

@@ -52,8 +52,8 @@ extern struct mutex kws_annex_mutex;
 int kws_annexes_init(void);
 void kws_annexes_exit(void);
 void kws_annexes_await(struct kws_queue *queue);
-int kws_cgroup_enter(struct kws_annex *annex, struct task_struct *task);
-void kws_cgroup_leave(struct task_struct *task);
+int kws_cgroup_admit(struct kws_annex *annex, struct task_struct *task);
+void kws_cgroup_dismiss(struct task_struct *task);
 
 /* queue.c */
 struct kws_queue *kws_queue_create_branch(struct kws_queue *origin, struct kws_pool *pool);

@@ -149,7 +149,8 @@ EXPORT_SYMBOL_GPL(kws_queue_create);
  * may submit to it; this waits for those submissions too. It also waits until all that
  * kws_queue_get_cgroup() gave for it has been put, and lifts the cgroups' limits meanwhile.
  *
- * Context: Process context, outside @queue's own jobs. Sleeps uninterruptibly.
+ * Context: Process context, outside @queue's own jobs; without cpus_read_lock() if it has
+ * worked for cgroups. Sleeps uninterruptibly.
  */
 void kws_queue_destroy(struct kws_queue *queue)
 {

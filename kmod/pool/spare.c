@@ -5,6 +5,8 @@
  */
 #define pr_fmt(fmt) "kws: " fmt
 
+#include <linux/kthread.h>
+
 #include "pool.h"
 
 static struct kws_worker *create_spare(struct kws_station *station)
@@ -17,7 +19,7 @@ static struct kws_worker *create_spare(struct kws_station *station)
 		return spare;
 	/* Attaching takes the hotplug lock. Nobody else knows the spare yet, or can add one. */
 	mutex_unlock(&pool->mutex);
-	err = kws_cgroup_enter(pool->annex, spare->task);
+	err = kws_cgroup_admit(pool->annex, spare->task);
 	mutex_lock(&pool->mutex);
 	if (!err)
 		return spare;
@@ -43,7 +45,10 @@ static void fill_order(struct kws_station *station)
 
 	if (!IS_ERR(spare)) {
 		WRITE_ONCE(pool->nr_spares, pool->nr_spares + 1);
-		wake_up_process(spare->task);
+		if (pool->annex)
+			kthread_unpark(spare->task);
+		else
+			wake_up_process(spare->task);
 	}
 	if (pool->nr_spares == pool->max_spares && !pool->reported) {
 		pool->reported = true;
@@ -81,6 +86,11 @@ void kws_reap_work(struct work_struct *work)
 	xa_for_each(&pool->workers, id, worker) {
 		if (pool->dying || worker->role != KWS_SPARE || !READ_ONCE(worker->retired))
 			continue;
+		if (pool->annex) {
+			mutex_unlock(&pool->mutex);
+			kws_cgroup_dismiss(worker->task);
+			mutex_lock(&pool->mutex);
+		}
 		kws_extra_destroy(worker);
 		WRITE_ONCE(pool->nr_spares, pool->nr_spares - 1);
 	}

@@ -67,9 +67,8 @@ int kws_thread_create(struct kws_worker *worker, enum kws_role role, const char 
 					      role == KWS_SPARE ? "+" : "");
 	if (IS_ERR(task))
 		return PTR_ERR(task);
-	/* This bars user space from moving it, but a cpuset too. The thread pins itself anyway. */
-	if (!pool->annex)
-		kthread_bind(task, cpu);
+	/* This bars user space from moving it. The thread pins itself anyway. */
+	kthread_bind(task, cpu);
 	set_user_nice(task, pool->nice);
 	WRITE_ONCE(worker->task, task);
 	WRITE_ONCE(worker->role, role);
@@ -179,8 +178,6 @@ void kws_extra_destroy(struct kws_worker *worker)
 	/* First, so that own_thread() gives out no thread that may be gone. */
 	WRITE_ONCE(worker->task, NULL);
 	mutex_unlock(&worker->pool->mutex);
-	if (worker->pool->annex)
-		kws_cgroup_leave(task);
 	kthread_stop(task);
 	mutex_lock(&worker->pool->mutex);
 	WARN_ON_ONCE(kws_has_spawns(worker));

@@ -64,12 +64,12 @@ int kws_annexes_init(void)
 	return 0;
 }
 
-int kws_cgroup_enter(struct kws_annex *annex, struct task_struct *task)
+int kws_cgroup_admit(struct kws_annex *annex, struct task_struct *task)
 {
 	return -EOPNOTSUPP;
 }
 
-void kws_cgroup_leave(struct task_struct *task) {}
+void kws_cgroup_dismiss(struct task_struct *task) {}
 void kws_annexes_await(struct kws_queue *queue) {}
 void kws_annexes_exit(void) {}
 void kws_tenant_leave(u8 tenant) {}

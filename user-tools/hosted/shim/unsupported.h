@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * What shares a source file with code that runs here, but does not run itself: the benchmark's
- * twins on the kernel's executors, and a helper of the suites. A call ends the program.
+ * twins on the kernel's executors, annexes, and a helper of the suites. A call ends the program.
  */
 #ifndef KWS_SHIM_UNSUPPORTED_H
 #define KWS_SHIM_UNSUPPORTED_H
@@ -37,6 +37,7 @@ struct timer_list {
 #define kthread_create_worker(...)	shim_unsupported(0, __VA_ARGS__)
 #define kthread_destroy_worker(...)	shim_unsupported(0, __VA_ARGS__)
 #define kthread_flush_worker(...)	shim_unsupported(0, __VA_ARGS__)
+#define kthread_unpark(...)		shim_unsupported(0, __VA_ARGS__)
 #define kthread_init_work(...)		shim_unsupported(0, __VA_ARGS__)
 #define kthread_queue_work(...)		shim_unsupported(0, __VA_ARGS__)
 #define timer_setup_on_stack(...)	shim_unsupported(0, __VA_ARGS__)

@@ -27,6 +27,8 @@ threads() {
 		! grep -qs '^kws/' "/proc/$pid/comm" || echo "$pid"
 	done <"$cgroups/$1/cgroup.threads"
 }
+# pids PATTERN: of the tasks whose names match.
+pids() { grep -ls "$1" /proc/[0-9]*/comm | cut -d/ -f3; }
 has_workers() { [ "$(threads "$1" | wc -l)" -gt 1 ]; }
 # inside CGROUP COMMAND...: as an unprivileged user.
 inside() {
@@ -118,7 +120,12 @@ same "and leaves no thread there" "" "$(threads busy)"
 check "others work meanwhile" others_work
 echo 0 >"$cgroups/busy/cgroup.freeze"
 check "after thawing its batch goes on" eventually has_workers busy
-check "killing it frees the cgroup" remove busy
+fresh moved
+for pid in $(pids '^kws$'); do
+	echo "$pid" >"$cgroups/moved/cgroup.procs"
+done
+check "its batch follows a process that moves" eventually has_workers moved
+check "killing frees the cgroups" remove busy moved
 
 if [ -n "$has_cpu" ]; then
 	fresh light cpuset.cpus=0 cpu.weight=100
@@ -138,6 +145,7 @@ if [ -n "$has_cpu" ]; then
 	yes 'test-ticket small' | head -n 100000 >tickets
 	inside starved kws batch tickets >/dev/null 2>&1 &
 	grind starved
+	inside starved sh -c "'while :; do read -r n <$dev/cpu0/tasks; done'" &
 	eventually has_workers starved
 	echo 1000 1000000 >"$cgroups/starved/cpu.max"
 	sleep 0.5
@@ -164,11 +172,15 @@ check "a module's loop runs in its loader's cgroup" \
 rmmod kws_sample_cgroup
 remove sample
 
+refused=0
+# brief COUNT [tolerant]
 brief() {
 	local n
 	for n in $(seq "$1"); do
 		mkdir "$cgroups/brief$n"
-		sh -c "echo 0 >$cgroups/brief$n/cgroup.procs && exec kws verity small" || [ -n "$2" ] || return
+		sh -c "echo 0 >$cgroups/brief$n/cgroup.procs && exec kws verity small" && continue
+		[ -n "$2" ] || return
+		refused=$((refused + 1))
 	done >/dev/null
 	for n in $(seq "$1"); do
 		eventually rmdir "$cgroups/brief$n" 2>/dev/null || return
@@ -182,15 +194,18 @@ check "$count short-lived cgroups can be removed" brief "$count"
 check "and are then freed" eventually none_linger
 echo "note: $lingering dying cgroups before, and $(dying) after"
 # The threads that make an annex are not the caller's, so fail-nth does not reach them.
-if arm_fault_injection 2 && spare_vmalloc; then
-	for pid in $(pgrep '^kworker/u'); do
-		echo 1 >"/proc/$pid/make-it-fail"
-	done
-	check "also while allocations fail" brief "$count" tolerant
+fail_in_kworkers() {
+	local pid
+	for pid in $(pids '^kworker/u'); do
+		echo "$1" >"/proc/$pid/make-it-fail"
+	done 2>/dev/null
+}
+if arm_fault_injection 5 && spare_vmalloc; then
+	fail_in_kworkers 1
+	check "also while allocations fail" brief 20 tolerant
 	arm_fault_injection 0
-	for pid in $(pgrep '^kworker/u'); do
-		echo 0 >"/proc/$pid/make-it-fail"
-	done
+	fail_in_kworkers 0
+	check "which some callers are told" test "$refused" -gt 0
 fi
 remove other
 wait
