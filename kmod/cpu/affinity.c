@@ -45,7 +45,7 @@ bool kws_derive_cpus(const struct kws_pool *pool, struct cpumask *mask)
 
 	/* If one of these is changing under us, the tick notices: see isolation_changed(). */
 	if (parent && !READ_ONCE(parent->derived)) {
-		data_race(cpumask_and(mask, parent->cpus, parent->cpus));
+		data_race(cpumask_and(mask, parent->cpus, parent->cpus)); /* as above */
 	} else {
 		/* Not from a parent's mask: while it idles, that follows no isolation. */
 		kws_housekeeping_cpus(mask);

@@ -94,7 +94,7 @@ struct kws_pool {
 
 	bool derived;				/* M+: nobody has named its CPUs */
 	bool follows;				/* M+: and they lay within the fence */
-	const struct cpumask *fence;		/* I: kthreadd's affinity, or its annex's keeper's */
+	const struct cpumask *fence;		/* I: kthreadd's affinity, or a keeper's */
 	cpumask_var_t tick_scratch;		/* T */
 
 	/* These only grow. Each count is released after the entry that it covers. */

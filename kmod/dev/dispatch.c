@@ -21,8 +21,9 @@ kws_handler_fn kws_runner_handler __ro_after_init;
 static struct kws_desk *desk_alloc(struct kws_user *user)
 {
 	unsigned int nr_runners = num_present_cpus() + EXTRA_RUNNERS, i;
-	struct kws_desk *desk = kvzalloc(struct_size(desk, runners, nr_runners), GFP_KERNEL_ACCOUNT);
+	struct kws_desk *desk;
 
+	desk = kvzalloc(struct_size(desk, runners, nr_runners), GFP_KERNEL_ACCOUNT);
 	if (!desk)
 		return NULL;
 	desk->user = user;
@@ -63,8 +64,8 @@ void kws_desk_put(struct kws_desk *desk)
 }
 
 /*
- * The submitter is about to fetch. Returns 0, and then it must end with kws_desk_leave(); or 1 if it
- * has moved, and must wait for news from its former cgroups; or an error.
+ * The submitter is about to fetch. Returns 0, and then it must end with kws_desk_leave(); or 1 if
+ * it has moved, and must wait for news from its former cgroups; or an error.
  */
 int kws_desk_attend(struct kws_pipeline *pipeline)
 {
@@ -143,7 +144,7 @@ void kws_runners_unlock(struct kws_desk *desk)
 	spin_unlock(&desk->user->lock);
 	if (!runner)
 		return;
-	/* A new job each time, which need not wait for the last one's thread. That may be throttled. */
+	/* A new job each time, so as not to wait for the last one's throttled thread. */
 	kws_job_init(&runner->job, kws_runner_handler, NULL);
 	WARN_ON_ONCE(kws_submit(queue, &runner->job));
 }

@@ -19,7 +19,7 @@
 static DEFINE_MUTEX(offers_lock);
 static DEFINE_XARRAY_ALLOC1(offers);
 static u32 next_id;
-/* "*", or names with commas between them. Written under both offers_lock and the parameters' lock. */
+/* "*", or names with commas between them. Written under offers_lock and the parameter lock. */
 static char allowed_names[1024] = "*";
 /* Only ever set: what is on offer is now the administrator's choice. */
 static bool settled;

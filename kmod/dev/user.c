@@ -108,12 +108,18 @@ struct kws_user *kws_user_get(struct kws_user *user)
 void kws_user_put(struct kws_user *user)
 {
 	struct kws_desk *desk, *next;
+	bool last;
 	int what;
 
-	if (!refcount_dec_and_lock(&user->refs, &users_lock))
+	if (refcount_dec_not_one(&user->refs))
 		return;
-	hash_del(&user->node);
+	spin_lock(&users_lock);
+	last = refcount_dec_and_test(&user->refs);
+	if (last)
+		hash_del(&user->node);
 	spin_unlock(&users_lock);
+	if (!last)
+		return;
 	for (what = 0; what < KWS_NR_RESOURCES; what++)
 		WARN_ON_ONCE(atomic_long_read(&user->used[what]));
 	list_for_each_entry_safe(desk, next, &user->desks, link)

@@ -93,7 +93,8 @@ TRACE_EVENT(kws_start,
 		__entry->job = run->job;
 		/* A loop's or a frame's tasks have bodies of kws's own. */
 		__entry->fn = kind == KWS_WORK_ROOT ||
-			      within_module((unsigned long)task->fn, THIS_MODULE) ? run->fn : task->fn;
+			      within_module((unsigned long)task->fn, THIS_MODULE) ?
+			      run->fn : task->fn;
 	),
 	TP_printk(WORKER_FORMAT " kind=%s job=%p fn=%ps queue_id=%llu queue=%s", WORKER_VALUES,
 		  show_kind(__entry->kind), __entry->job, __entry->fn, __entry->queue_id,

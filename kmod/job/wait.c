@@ -161,6 +161,7 @@ EXPORT_SYMBOL_GPL(kws_wait);
 
 /* If @waiter's run is delayed, make it due. The bucket is locked, before and after. */
 static void skip_delay(struct kws_bucket *bucket, struct kws_waiter *waiter)
+	__must_hold(&bucket->lock)
 {
 	struct kws_job *job = waiter->job;
 	enum kws_holder kind;

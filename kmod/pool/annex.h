@@ -17,7 +17,7 @@
 
 /* I: constant once it is in the table. X: kws_annex_mutex. A: atomic. */
 struct kws_annex {
-	struct hlist_node node;		/* X, and RCU: in the table, by the keeper's first cgroups */
+	struct hlist_node node;		/* X, and RCU: hashed by the keeper's first cgroups */
 	struct kws_queue *origin;	/* I */
 	struct task_struct *keeper;	/* I: held until the annex is freed, by RCU */
 	struct kws_queue *queue;	/* I */

@@ -105,10 +105,12 @@ static void move_threads(struct kws_annex *annex, struct kws_pool *pool, bool in
 static void change_lifts(struct kws_queue *queue, int change)
 {
 	struct kws_annex *annex;
+	bool was_lifted;
 
 	mutex_lock(&kws_annex_mutex);
+	was_lifted = queue->lifted;
 	queue->lifted += change;
-	if (queue->lifted == (change > 0))
+	if (!was_lifted || !queue->lifted)
 		list_for_each_entry(annex, &queue->annexes, link)
 			move_threads(annex, annex->queue->pool, !queue->lifted);
 	mutex_unlock(&kws_annex_mutex);
@@ -199,13 +201,13 @@ static int usher_main(struct subprocess_info *info, struct cred *cred)
 void kws_annex_vacate(struct kws_annex *annex, struct kws_pool *pool)
 {
 	struct ushering ushering = { .keeper = annex->keeper };
-	char *nothing[] = { NULL };
 	struct subprocess_info *info;
+	char *none = NULL;
 
 	if (pool)
 		move_threads(annex, pool, false);
 	INIT_WORK_ONSTACK(&ushering.work, usher_out);
-	info = call_usermodehelper_setup("kws-usher", nothing, nothing, GFP_KERNEL, usher_main, NULL,
+	info = call_usermodehelper_setup("kws-usher", &none, &none, GFP_KERNEL, usher_main, NULL,
 					 &ushering);
 	if (info)
 		call_usermodehelper_exec(info, UMH_WAIT_EXEC);

@@ -117,7 +117,7 @@ noinline void kws_joins_settle(struct kws_worker *worker, struct kws_forks_mark 
 			       const void *fn)
 {
 	/* A thief may be writing to what was @fn's frame. Keep our own frames below that. */
-	char gap[KWS_NEST_COST] kws_uninitialized;
+	char gap[512] kws_uninitialized;
 
 	barrier_data(gap);
 	settle(worker, mark, fn);

@@ -86,7 +86,8 @@ static bool fit_to_be_guest(const struct kws_pool *pool)
 	if (current->plug)
 		return false;
 #endif
-	return kws_sleep_hook && !current->bio_list && !current->journal_info &&
+	/* Lifting a cgroup's limits would not free a caller of them. */
+	return kws_sleep_hook && !pool->annex && !current->bio_list && !current->journal_info &&
 	       !(current->flags & PF_MEMALLOC) && current->policy == SCHED_NORMAL &&
 	       task_nice(current) <= READ_ONCE(pool->nice) &&
 	       kws_stack_slack(kws_stack_limit()) >= 0;

@@ -2,7 +2,7 @@
 /*
  * Slots for scratch memory. A primary's or a guest's is its id. A pool can have far more extras
  * than a client should allocate for, so an extra borrows one from the job's queue, when a body
- * first asks, and keeps it until it leaves the job. All of an annex's workers borrow from its origin.
+ * first asks, and keeps it until it leaves the job. An annex's workers borrow from its origin.
  */
 #include <linux/export.h>
 

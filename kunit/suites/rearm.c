@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Every accepted run is called or withdrawn: withdrawing, rearming, flushing and batches. */
+#include "compat.h"
 #include "rig.h"
 
 #define ITEMS 1000
@@ -222,7 +223,51 @@ static void jobs_with_callbacks_stay_batched(struct kunit *test)
 	}
 }
 
+struct chase {
+	struct kws_job job;
+	struct kws_queue *queue;
+	struct hrtimer timer;
+	atomic_t owed, ticks;	/* owed: runs accepted, and neither called nor withdrawn */
+};
+
+static int chase_body(struct kws_ctx *ctx, struct kws_task *task)
+{
+	struct chase *chase = container_of(task, struct chase, job.task);
+
+	atomic_add(!kws_submit(chase->queue, &chase->job) - 1, &chase->owed);
+	return 0;
+}
+
+static enum hrtimer_restart chase_tick(struct hrtimer *timer)
+{
+	struct chase *chase = container_of(timer, struct chase, timer);
+
+	atomic_sub(kws_cancel(&chase->job), &chase->owed);
+	atomic_add(!kws_submit(chase->queue, &chase->job), &chase->owed);
+	hrtimer_forward_now(timer, 200 * NSEC_PER_USEC);
+	return atomic_dec_return(&chase->ticks) ? HRTIMER_RESTART : HRTIMER_NORESTART;
+}
+
+/* The timer interrupts the worker itself, so this needs no two CPUs to run at once. */
+static void a_run_cancelled_as_it_starts_is_called(struct kunit *test)
+{
+	struct chase *chase = rig_alloc(test, sizeof(*chase));
+
+	chase->queue = rig_private(test, 1, -1);
+	atomic_set(&chase->ticks, 2000);
+	kws_job_init(&chase->job, chase_body, NULL);
+	kws_hrtimer_setup(&chase->timer, chase_tick, HRTIMER_MODE_REL_PINNED_HARD);
+	rig_pin(0);
+	hrtimer_start(&chase->timer, 0, HRTIMER_MODE_REL_PINNED_HARD);
+	while (atomic_read(&chase->ticks))
+		msleep(20);
+	hrtimer_cancel(&chase->timer);
+	atomic_sub(kws_cancel_sync(&chase->job), &chase->owed);
+	KUNIT_EXPECT_EQ(test, atomic_read(&chase->owed), 0);
+}
+
 static struct kunit_case cases[] = {
+	KUNIT_CASE(a_run_cancelled_as_it_starts_is_called),
 	KUNIT_CASE(a_run_that_is_not_withdrawn_is_called),
 	KUNIT_CASE(run_returns_the_error_of_its_own_run),
 	KUNIT_CASE(rearming_and_withdrawing_leave_a_running_job_alone),

@@ -368,7 +368,30 @@ static void bad_arguments_are_refused(struct kunit *test)
 		KUNIT_EXPECT_EQ(test, PTR_ERR(kws_worklist_create(visit, NULL, &claims)), -ENOMEM);
 }
 
+static int pass_on(struct kws_ctx *ctx, struct kws_lane *lane, u64 item, void *arg)
+{
+	struct walk *walk = arg;
+	int err;
+
+	atomic_inc(&walk->calls);
+	if (item + 1 == walk->vertices || !kws_worklist_claim(lane, item + 1))
+		return 0;
+	err = kws_worklist_push(lane, item + 1);
+	ndelay(item % 64 * 16);
+	return err;
+}
+
+/* There is only ever one item, so every steal races with its owner's take. */
+static void by_default_a_contested_item_runs_once(struct kunit *test)
+{
+	struct walk *walk = new_walk(test, pass_on, rig_rounds(200000));
+
+	KUNIT_EXPECT_EQ(test, run_from_zero(&walk->outer), 0);
+	KUNIT_EXPECT_EQ(test, atomic_read(&walk->calls), walk->vertices);
+}
+
 static struct kunit_case cases[] = {
+	KUNIT_CASE(by_default_a_contested_item_runs_once),
 	KUNIT_CASE_PARAM(closure_equals_a_serial_search, kind_gen_params),
 	KUNIT_CASE_PARAM(it_runs_from_a_body, kind_gen_params),
 	KUNIT_CASE_PARAM(a_stalled_owner_changes_no_answer, staller_gen_params),

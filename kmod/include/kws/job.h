@@ -41,7 +41,7 @@ void __kws_job_init(struct kws_job *job, kws_fn body, const void *fn,
 #define kws_job_init(job, fn, attr)							\
 	do {										\
 		static struct lock_class_key __key;					\
-		__auto_type __fn = (fn);						\
+		typeof(*(fn)) *__fn = (fn);						\
 											\
 		__kws_job_init(job, __kws_body_of(__fn), __fn, attr, THIS_MODULE,	\
 			       "(kws_job)" #job, &__key);				\

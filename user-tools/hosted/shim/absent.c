@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* In place of the observe layer, tenants, the freezer and annexes: a process has no use for them. */
+/* In place of the observe layer, tenants, the freezer and annexes, which a process lacks. */
 #include "kernel.h"
 
 #include "observe/observe.h"
@@ -57,7 +57,7 @@ bool kws_tenant_is_idle(const struct module *module)
 	return true;
 }
 
-DEFINE_MUTEX(kws_annex_mutex);
+DEFINE_MUTEX(kws_annex_mutex);	/* never taken */
 
 int kws_annexes_init(void)
 {

@@ -16,6 +16,7 @@ typedef s64 ktime_t;
 
 void usleep_range(unsigned long least_us, unsigned long most_us);
 void udelay(unsigned long us);
+#define ndelay(ns) udelay(((ns) + 500) / 1000)
 /* For how long the average CPU has not been running this process, from some arbitrary start. */
 u64 shim_idle_us(void);
 

@@ -55,13 +55,13 @@ used=$(($(cat "$(folder bursts)/cpu_ns") / 1000))
 check "CPU time counts short bursts, and no sleep: $used us for $computed" \
 	test "$used" -ge $((computed * 8 / 10)) -a "$used" -le $((computed * 25))
 
-kws top -b -n 1 -d 0.1 >top
+kws top -b -n 1 -d 0.1 >frame
 kws stats >text
 kws stats --json >json
 kws stats --prometheus >metrics
-check "top has the figures" shows '^capped +[0-9]+ +0 +1 +1 +0% +[0-9.]+ pool_threads +pool_threads$' top
+check "top has the figures" shows '^capped +[0-9]+ +0 +1 +1 +0% +[0-9.]+ pool_threads +pool_threads$' frame
 check "stats has them" shows '^ *[0-9]+ +1 +1 +0 +1 +1 +0\.[0-9]+ +[0-9]+ +max_active +max_active$' text
-for file in top text; do
+for file in frame text; do
 	check "$file gives the cause" shows \
 		'^  latecomer \[kws_stalls\] waits: the pool has all the threads that it may have$' $file
 	check "$file names the culprit" shows "^  holder \\[kws_stalls\\] is sleeping in thread $pid\$" $file
