@@ -44,6 +44,7 @@ typedef __s64 s64;
 #define __read_mostly	__section("_read_mostly")
 #define __acquires(lock)
 #define __releases(lock)
+#define __must_hold(lock)
 #define __exit
 #define __init
 #define __percpu
