@@ -273,23 +273,23 @@ DEFINE_TEST(what_workers_allocate_is_charged_to_the_submitter)
 DEFINE_TEST(the_pages_of_uncached_reads_are_charged_to_the_submitter)
 {
 	int fd = data_file("/disk", DATA_SIZE), direct = reopen(fd, O_RDONLY | O_DIRECT);
-	struct kws_entry entries[16];
-	uint32_t ids[ARRAY_SIZE(entries)];
-	long charged, held;
+	long runners = sysconf(_SC_NPROCESSORS_ONLN) + 14, charged, held;
+	struct kws_entry blocker = gated(), readers[2];
 
 	enter_cgroup();
+	/* With every runner at the gate, the readers' windows have to wait. */
+	for (long i = 0; i < runners; i++)
+		submit(&blocker, 1);
+	assert_eventually(test_ops_count("waiting") == runners);
 	charged = -read_number(CGROUPS "/test/memory.current", "");
-	for (size_t i = 0; i < ARRAY_SIZE(entries); i++) {
-		entries[i] = gated();
-		entries[i].src = kws_file(direct, 0, KWS_TO_EOF);
-		ids[i] = submit(&entries[i], 1);
+	for (size_t i = 0; i < ARRAY_SIZE(readers); i++) {
+		readers[i] = entry_for(xxh64, kws_file(direct, 0, KWS_TO_EOF), out, 8);
+		submit(&readers[i], 1);
 	}
 	held = (long)device_info().user_bytes;
 	charged += read_number(CGROUPS "/test/memory.current", "");
-	for (size_t i = 0; i < ARRAY_SIZE(entries); i++) {
-		assert_int_equal(cancel(ids[i]), 0);
-		assert_int_equal(report_of(ids[i]).status, -ECANCELED);
-	}
+	close(dev);
+	dev = kws_open();
 	leave_cgroup();
 	close(direct);
 	close(fd);
