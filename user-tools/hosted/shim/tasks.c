@@ -134,14 +134,18 @@ void shim_block(int *word, int value, s64 deadline)
 
 	WARN(current->depth, "sleep in atomic context\n");
 	current->blocked = true;
+	preempt_disable();
 	hlist_for_each_entry(notifier, &current->preempt_notifiers, link)
 		notifier->ops->sched_out(notifier, NULL);
+	preempt_enable();
 	shim_set_awake(false);
 	host_wait(word, value, deadline);
 	shim_set_awake(true);
 	current->blocked = false;
+	preempt_disable();
 	hlist_for_each_entry(notifier, &current->preempt_notifiers, link)
 		notifier->ops->sched_in(notifier, smp_processor_id());
+	preempt_enable();
 }
 
 long schedule_timeout(long timeout)
