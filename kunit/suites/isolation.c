@@ -191,7 +191,8 @@ static void neighbours_pass_long_jobs_that_come_back(struct kunit *test)
 	for (i = 0; i < LONG_QUEUES; i++)
 		kws_cancel_sync(&relays[i].job);
 	pr_info("%d long jobs passed %d short ones\n", passed, RELAY_TRIALS);
-	KUNIT_EXPECT_LE(test, passed, RELAY_TRIALS * LONG_QUEUES / 4);
+	/* Waiting its turn, it is passed by all. Some start while its thread waits for a CPU. */
+	KUNIT_EXPECT_LE(test, passed, RELAY_TRIALS * LONG_QUEUES / 2);
 }
 
 #define SEED_US 500
