@@ -252,8 +252,10 @@ static int fill_seats(struct kws_ctx *ctx, struct segment *segment, unsigned int
 	};
 	int err, recruit_err;
 
-	if (seats < 2 || __kws_stack_pointer() < stack_floor)
+	if (seats < 2 || __kws_stack_pointer() < stack_floor) {
+		kws_offer_forks(ctx);
 		return take_part(ctx, segment);
+	}
 	kws_fork(ctx, &recruit.task, recruit_body);
 	err = fill_seats(ctx, segment, seats / 2, stack_floor);
 	recruit_err = kws_join(ctx, &recruit.task, recruit_body);

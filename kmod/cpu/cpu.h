@@ -53,6 +53,8 @@ bool kws_spare_may_steal(const struct kws_worker *victim, bool fork);
 bool kws_tasks_overdue(const struct kws_worker *victim, struct kws_station *thief_home);
 enum kws_takers kws_survey(struct kws_pool *pool, bool *active);
 
+void kws_alert_all(struct kws_pool *pool, const struct kws_run *run);
+
 /* wake.c */
 void kws_search_begin(struct kws_worker *worker);
 bool kws_search_end(struct kws_worker *worker);

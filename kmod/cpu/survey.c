@@ -35,7 +35,7 @@ enum kws_takers kws_task_takers(const struct kws_worker *victim)
 {
 	bool spawns = kws_deque_busy(&victim->ctx.spawns) || READ_ONCE(victim->overflow.first);
 
-	if (!spawns && !kws_deque_busy(&victim->ctx.forks))
+	if (!spawns && !kws_keeps_forks(victim) && !kws_deque_busy(&victim->forks))
 		return KWS_NOBODY;
 	return kws_spare_may_steal(victim, !spawns) ? KWS_ANY_THREAD : KWS_PRIMARIES;
 }
@@ -77,4 +77,16 @@ enum kws_takers kws_survey(struct kws_pool *pool, bool *active)
 		}
 	}
 	return takers;
+}
+
+/* Alert the workers that have forks of @run, or of any if that is NULL. */
+void kws_alert_all(struct kws_pool *pool, const struct kws_run *run)
+{
+	unsigned int count = kws_nr_stations(pool), cursor, i;
+	struct kws_worker *worker;
+
+	for (i = 0; i < count; i++)
+		for (cursor = 0; (worker = kws_next_worker(pool->stations[i], &cursor));)
+			if (!run || READ_ONCE(worker->ctx.run) == run)
+				kws_alert(worker);
 }

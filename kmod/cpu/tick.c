@@ -171,6 +171,8 @@ static enum hrtimer_restart tick(struct hrtimer *timer)
 		active |= check_workers(pool->stations[i], now);
 		active |= check_rota(pool->stations[i]);
 	}
+	/* Only a join that is alerted reschedules. */
+	kws_alert_all(pool, NULL);
 	takers = kws_survey(pool, &active);
 	for (i = 0; takers && i < count; i++)
 		attend(pool->stations[i]);

@@ -68,6 +68,7 @@ struct kws_watch {
 
 struct kws_worker {
 	struct kws_ctx ctx;
+	struct kws_deque forks;			/* those on offer; lock, to push: see sched/offer.c */
 
 	struct kws_pool *pool;			/* I */
 	unsigned int id;			/* I */
@@ -93,7 +94,7 @@ struct kws_worker {
 	atomic64_t paid_until;			/* O+: likewise */
 	bool hooked;				/* O+: the sleep hook follows its thread */
 	const struct kws_run *shielded;		/* O: see kws_nocancel_save() */
-	unsigned long fork_base;		/* O: see kws_unjoined() */
+	unsigned long unjoined;			/* O, or lock while it keeps forks: offered ones */
 	unsigned long top_listed;		/* O: thieves have listed the forks below it */
 
 	long slack;				/* O: stack that helping may still use */
@@ -117,7 +118,8 @@ struct kws_worker {
 	const struct kws_work *loans;		/* lock: stolen forks that it runs, newest first */
 	struct hlist_head watchers;		/* lock+: joiners asleep until we fork */
 	struct hlist_node watching;		/* the watched worker's lock */
-	int interrupting;			/* A: a thief is in kws_peek_past_margin() */
+	struct kws_task *seized;		/* lock+: the newest fork that a thief has offered */
+	unsigned long interrupts;		/* lock+: that thieves have sent it */
 	bool poked;				/* A: the watched worker has news */
 	bool called;				/* A: a rescuer is wanted */
 	struct kws_crew own_crew;		/* A */
@@ -165,6 +167,20 @@ static inline bool kws_cpu_wanted(void)
 static inline bool kws_has_spawns(const struct kws_worker *worker)
 {
 	return kws_deque_size(&worker->ctx.spawns) > 0 || READ_ONCE(worker->overflow.first);
+}
+
+/* Return: whether @worker has forks that are not in its deque. If not, look there next. */
+static inline bool kws_keeps_forks(const struct kws_worker *worker)
+{
+	/* Both pair with the releases in sched/offer.c. */
+	return smp_load_acquire(&worker->ctx.newest) && !smp_load_acquire(&worker->seized);
+}
+
+/* Send @worker's next fork or join down its slow side. Any context. */
+static __always_inline void kws_alert(struct kws_worker *worker)
+{
+	if (READ_ONCE(worker->ctx.alert) != ULONG_MAX)
+		WRITE_ONCE(worker->ctx.alert, ULONG_MAX);
 }
 
 static inline void kws_call_rescuer(struct kws_worker *rescuer)

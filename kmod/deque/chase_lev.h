@@ -35,7 +35,7 @@ static inline bool kws_deque_peek(struct kws_deque *deque, struct kws_deque_view
 		return false;
 	view->top = READ_ONCE(deque->top);
 	kws_racy();
-	/* CONTEST: pairs with the smp_mb() in kws_deque_pop_end(). */
+	/* CONTEST: pairs with the smp_mb() in kws_deque_pop(). */
 	smp_mb();
 	/* PUBLISH: pairs with the release of bottom in kws_deque_push(). */
 	if ((long)(smp_load_acquire(&deque->bottom) - view->top) <= 0)

@@ -122,6 +122,15 @@ static void let_go(const struct taken *taken)
 	kws_tenant_leave(taken->tenant);
 }
 
+/* Fail @run, unless it has failed already or @error is 0. The caller holds it. Any context. */
+void kws_run_fail(struct kws_run *run, int error)
+{
+	/* CALM: pairs with the barrier in calm_down(). */
+	if (error && !READ_ONCE(run->error) && !cmpxchg(&run->error, 0, error) &&
+	    READ_ONCE(run->unchecked))
+		kws_alert_all(run->epoch->queue->pool, run);
+}
+
 static void fail_run(struct kws_job *job)
 {
 	struct kws_upcall *upcall = kws_has_handler(job) ? kws_upcall_watch(job) : NULL;

@@ -101,6 +101,7 @@ int kws_waiter_submit(struct kws_waiter *waiter, struct kws_queue *queue, u8 sco
 bool kws_waiter_sleep(struct kws_waiter *waiter, long patience);
 
 /* cancel.c */
+void kws_run_fail(struct kws_run *run, int error);
 bool kws_waiter_withdraw(const struct kws_waiter *waiter);
 bool kws_job_cancel(struct kws_job *job, void (*on_withdrawal)(struct kws_job *job));
 

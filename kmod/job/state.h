@@ -85,12 +85,6 @@ struct kws_upcall {
 	struct kws_run run;	/* a handler's */
 } ____cacheline_aligned_in_smp;
 
-static inline void kws_run_fail(struct kws_run *run, int error)
-{
-	if (error && !READ_ONCE(run->error))
-		cmpxchg(&run->error, 0, error);
-}
-
 static __always_inline bool kws_has_handler(const struct kws_job *job)
 {
 	return !job->task.fn;
@@ -145,6 +139,7 @@ static __always_inline void kws_run_begin(struct kws_run *run, struct kws_job *j
 	run->tenant = tenant;
 	run->help = job->help;
 	run->botched = false;
+	run->unchecked = false;
 	run->outer = NULL;
 	run->caller = NULL;
 	run->epoch = epoch;

@@ -127,7 +127,7 @@ unsigned long kws_station_depth(struct kws_station *station)
 	for (kin = station; kin; kin = next_kin(station, kin)) {
 		depth += kws_rota_length(&kin->rota);
 		for (cursor = 0; (worker = kws_next_worker(kin, &cursor));)
-			depth += deque_depth(&worker->ctx.forks) + deque_depth(&worker->ctx.spawns);
+			depth += deque_depth(&worker->forks) + deque_depth(&worker->ctx.spawns);
 	}
 	return depth;
 }

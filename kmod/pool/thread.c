@@ -22,6 +22,7 @@ struct kws_worker *kws_worker_alloc(struct kws_station *station, unsigned int id
 	worker->id = id;
 	worker->borrows_slots = id >= 2 * pool->capacity || pool->annex;
 	worker->ctx.slot = worker->borrows_slots ? __KWS_NO_SLOT : id;
+	kws_alert(worker);
 	worker->crew = &worker->own_crew;
 	worker->bound = -1;
 	prandom_seed_state(&worker->random, get_random_u64());
@@ -82,7 +83,7 @@ void kws_thread_stop(struct kws_worker *worker)
 {
 	struct task_struct *task = worker->task;
 
-	/* First, so that no thief finds a thread that is gone: see sched/margin.c. */
+	/* First, so that no thief finds a thread that is gone: see sched/offer.c. */
 	WRITE_ONCE(worker->task, NULL);
 	if (task)
 		kthread_stop(task);

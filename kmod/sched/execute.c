@@ -29,7 +29,7 @@ static __always_inline void enter(struct kws_worker *worker, struct kws_run *run
 {
 	visit->run = worker->ctx.run;
 	visit->credit = worker->ctx.credit;
-	visit->forks = (struct kws_forks_mark) { worker->ctx.forks.bottom, kws_unjoined(worker) };
+	visit->forks = (struct kws_forks_mark) { worker->forks.bottom, worker->unjoined };
 	visit->scope = run->scope;
 	visit->slot = worker->ctx.slot;
 	/* A borrowed slot is one queue's: see slot.c. */
@@ -40,7 +40,7 @@ static __always_inline void enter(struct kws_worker *worker, struct kws_run *run
 		worker->ctx.slot = __KWS_NO_SLOT;
 	visit->noio = run->scope & KWS_SCOPE_NOIO ? memalloc_noio_save() : 0;
 	visit->nofs = run->scope & KWS_SCOPE_NOFS ? memalloc_nofs_save() : 0;
-	worker->ctx.run = run;
+	WRITE_ONCE(worker->ctx.run, run);
 	worker->ctx.credit = 0;
 }
 
@@ -57,7 +57,7 @@ static __always_inline void leave(struct kws_worker *worker, const struct visit 
 		memalloc_nofs_restore(visit->nofs);
 	if (visit->scope & KWS_SCOPE_NOIO)
 		memalloc_noio_restore(visit->noio);
-	worker->ctx.run = visit->run;
+	WRITE_ONCE(worker->ctx.run, visit->run);
 	worker->ctx.credit = visit->credit;
 	worker->ctx.slot = visit->slot;
 }
@@ -131,7 +131,8 @@ static __always_inline void check_joins(struct kws_worker *worker, const struct 
 {
 	struct kws_forks_mark mark = visit->forks;
 
-	if (unlikely(kws_unjoined(worker) != mark.unjoined || READ_ONCE(worker->ctx.run->botched)))
+	if (unlikely(worker->ctx.newest || worker->unjoined != mark.unjoined ||
+		     READ_ONCE(worker->ctx.run->botched)))
 		kws_joins_settle(worker, mark, fn);
 }
 
@@ -225,7 +226,7 @@ static __always_inline void outstay_spawns(struct kws_worker *worker, struct kws
 	/* As in is_over(). */
 	if (likely(!atomic_long_read_acquire(&run->live)))
 		return;
-	worker->ctx.run = NULL;
+	WRITE_ONCE(worker->ctx.run, NULL);
 	kws_show_run(worker, run);
 	kws_await_spawns(worker, run);
 	kws_hide_run(worker);
@@ -238,7 +239,7 @@ static __always_inline struct kws_epoch *finish(struct kws_worker *worker, struc
 	u8 scope = run->scope, tenant = run->tenant;
 
 	/* The callback may free the job, and is no body to nest a run in. */
-	worker->ctx.run = NULL;
+	WRITE_ONCE(worker->ctx.run, NULL);
 	if (kws_is_handlers(run) || run->job->done) {
 		kws_show_run(worker, run);
 		kws_job_finish_upcall(run, worker->upcall);
@@ -350,7 +351,11 @@ void kws_execute(struct kws_worker *worker, const struct kws_work *first)
  */
 noinline void kws_execute_nested(struct kws_worker *worker, const struct kws_work *work)
 {
+	/* A worker keeps only forks of its current run, and lowers its alert only for that. */
+	kws_offer_forks(&worker->ctx);
+	kws_alert(worker);
 	WARN_ON_ONCE(execute(worker, *work, false));
+	kws_alert(worker);
 }
 
 int __kws_overflow(struct kws_ctx *ctx)

@@ -64,14 +64,14 @@ void kws_fork_stolen(struct kws_worker *thief, struct kws_task *task)
 		clear_lead(thief);
 	kws_racy();
 	/* STOLEN: pairs with the acquire in await_thief(). */
-	smp_store_release(&task->state, (unsigned long)thief);
+	smp_store_release(&task->state, (unsigned long)thief + 1);
 }
 
 void kws_fork_complete(struct kws_worker *forker, struct kws_task *task, int result)
 {
 	task->result = result;
 	/* DONE: pairs with the acquire in is_over(). The task may be gone after this. */
-	smp_store_release(&task->state, __KWS_DONE);
+	smp_store_release(&task->state, KWS_FORK_DONE);
 	kws_racy();
 	/* UNLINK: pairs with the smp_rmb() in leapfrog(). */
 	clear_lead(forker);
@@ -83,49 +83,10 @@ static bool is_over(const struct wait *wait)
 {
 	if (wait->child)
 		/* DONE: pairs with the release in kws_fork_complete(). */
-		return smp_load_acquire(&wait->child->state) == __KWS_DONE;
+		return smp_load_acquire(&wait->child->state) == KWS_FORK_DONE;
 	/* Pairs with the subtractions in settle(). */
 	return !atomic_long_read_acquire(&wait->run->live);
 }
-
-static void poke_watchers(struct kws_worker *worker)
-{
-	struct kws_worker *watcher;
-
-	raw_spin_lock(&worker->lock);
-	hlist_for_each_entry(watcher, &worker->watchers, watching) {
-		/* Say so now, or its station would look idle and be given a spare. */
-		kws_set_state(watcher, KWS_AWAKE);
-		WRITE_ONCE(watcher->poked, true);
-		rcuwait_wake_up(&watcher->wait);
-	}
-	raw_spin_unlock(&worker->lock);
-}
-
-/* The slow side of kws_fork(): the deque was empty, or is full. */
-void __kws_forked(struct kws_ctx *ctx, struct kws_task *task, long older)
-{
-	struct kws_worker *worker = kws_worker_of(ctx);
-
-	if (older > 0) {
-		kws_deque_pop_begin(&ctx->forks);
-		/* If thieves have emptied it meanwhile, the task is theirs. A join is due. */
-		worker->fork_base--;
-		if (kws_fork_pop_end(worker))
-			task->state = __KWS_UNQUEUED;
-		else
-			smp_mb(); /* REUSE: pairs with those thieves' CASes. */
-		return;
-	}
-	kws_set_offering(worker, true);
-	kws_racy();
-	/* Pairs with the smp_mb() in sleep(): we see the watcher, or it sees our task. */
-	smp_mb();
-	if (!hlist_empty(&worker->watchers))
-		poke_watchers(worker);
-	kws_notify(worker->station, true);
-}
-EXPORT_SYMBOL_GPL(__kws_forked);
 
 static void show_lead(struct kws_worker *worker, const struct wait *wait)
 {
@@ -138,40 +99,56 @@ static void show_lead(struct kws_worker *worker, const struct wait *wait)
 	kws_racy();
 	/* Success is a full barrier, which pairs with the smp_mb() in sleep(). */
 	if (atomic64_try_cmpxchg(&worker->lead, &lead, shown) && !hlist_empty(&worker->watchers))
-		poke_watchers(worker);
+		kws_poke_watchers(worker);
 }
 
-static bool leapfrog(struct kws_worker *worker, const struct wait *wait, struct kws_work *work)
-{
-	struct kws_worker *victim = wait->thief, *via[MAX_HOPS];
-	struct kws_deque_view view;
-	unsigned int hops = 0;
+/* The leads that a joiner has followed. */
+struct trail {
+	unsigned int hops;
+	struct kws_worker *via[MAX_HOPS];
 	s64 leads[MAX_HOPS];
+};
 
-	kws_racy();
-	while (!kws_peek_fork(victim, &view)) {
-		/* Pairs with show_lead(), and so passes STOLEN on to us. */
-		s64 lead = atomic64_read_acquire(&victim->lead);
+/* Return: whether all that we have seen at the end of @trail descends from the child. */
+static bool trail_holds(const struct trail *trail, const struct wait *wait)
+{
+	unsigned int hop = trail->hops;
 
-		if (hops == MAX_HOPS || !(lead & LEAD_ID_MASK))
-			return false;
-		kws_racy();
-		via[hops] = victim;
-		leads[hops++] = lead;
-		victim = xa_load(&worker->pool->workers, (lead & LEAD_ID_MASK) - 1);
-	}
-	kws_racy();
 	/* The last link first: each one holds only while the one before it does. */
 	for (;;) {
 		/* UNLINK: pairs with the CAS in kws_fork_complete(). */
 		smp_rmb();
-		if (!hops--)
-			break;
-		if (atomic64_read(&via[hops]->lead) != leads[hops])
+		if (!hop--)
+			return !is_over(wait) || kws_flawed(SKIPPED_RECHECK);
+		if (atomic64_read(&trail->via[hop]->lead) != trail->leads[hop])
 			return false;
 	}
-	return (!is_over(wait) || kws_flawed(SKIPPED_RECHECK)) &&
-	       kws_steal_fork(worker, victim, &view, work);
+}
+
+static bool leapfrog(struct kws_worker *worker, const struct wait *wait, struct kws_work *work)
+{
+	struct kws_worker *victim = wait->thief;
+	struct kws_deque_view view;
+	struct trail trail;
+
+	kws_racy();
+	for (trail.hops = 0; !kws_has_forks(victim); trail.hops++) {
+		/* Pairs with show_lead(), and so passes STOLEN on to us. */
+		s64 lead = atomic64_read_acquire(&victim->lead);
+
+		if (trail.hops == MAX_HOPS || !(lead & LEAD_ID_MASK))
+			return false;
+		kws_racy();
+		trail.via[trail.hops] = victim;
+		trail.leads[trail.hops] = lead;
+		victim = xa_load(&worker->pool->workers, (lead & LEAD_ID_MASK) - 1);
+	}
+	if (kws_deque_size(&victim->forks) <= 0 && trail_holds(&trail, wait))
+		kws_demand_forks(victim, NULL);
+	if (!kws_deque_peek(&victim->forks, &view))
+		return false;
+	kws_racy();
+	return trail_holds(&trail, wait) && kws_steal_fork(worker, victim, &view, work);
 }
 
 /*
@@ -198,7 +175,7 @@ static bool find_help(struct kws_worker *worker, const struct wait *wait, struct
 	if (wait->child)
 		return leapfrog(worker, wait, work) ||
 		       (wait->run->help && kws_steal(worker, KWS_STEAL_FORKS, wait->run, work));
-	if (kws_deque_size(&worker->ctx.forks) <= 0 && worker->slack >= KWS_NEST_COST)
+	if (kws_deque_size(&worker->forks) <= 0 && worker->slack >= KWS_NEST_COST)
 		kinds |= KWS_STEAL_FORKS;
 	return kws_steal(worker, kinds, wait->run, work);
 }
@@ -224,7 +201,7 @@ static bool sleep(struct kws_worker *worker, const struct wait *wait, struct kws
 		raw_spin_lock(&thief->lock);
 		hlist_add_head(&worker->watching, &thief->watchers);
 		raw_spin_unlock(&thief->lock);
-		/* Pairs with __kws_forked() and show_lead(). */
+		/* Pairs with advertise() and show_lead(). */
 		smp_mb();
 		found = find_help(worker, wait, work);
 	}
@@ -297,7 +274,7 @@ static __always_inline bool await_thief(struct kws_ctx *ctx, struct kws_task *ta
 	unsigned long state;
 
 	/* STOLEN and DONE: pairs with kws_fork_stolen() and kws_fork_complete(). */
-	while ((state = smp_load_acquire(&task->state)) == __KWS_QUEUED) {
+	while ((state = smp_load_acquire(&task->state)) == KWS_FORK_QUEUED) {
 		if (++polls > MARK_POLLS)
 			return false;
 		/* The thief has preemption off, so after this it has marked the task. */
@@ -305,8 +282,8 @@ static __always_inline bool await_thief(struct kws_ctx *ctx, struct kws_task *ta
 			synchronize_rcu();
 		cpu_relax();
 	}
-	if (state != __KWS_DONE) {
-		wait.thief = (struct kws_worker *)state;
+	if (state != KWS_FORK_DONE) {
+		wait.thief = (struct kws_worker *)(state - 1);
 		help_until(worker, &wait);
 		/* The thief may be slow to clear it, and our next wait must not inherit it. */
 		if (atomic64_read(&worker->lead) & LEAD_ID_MASK)
@@ -315,43 +292,54 @@ static __always_inline bool await_thief(struct kws_ctx *ctx, struct kws_task *ta
 	return true;
 }
 
-/* A pop has begun. Return: whether it is about to take another task than @task. */
-static bool is_misordered(const struct kws_deque *forks, const struct kws_task *task)
+/* Return: whether @task, which is @state, is not the fork that the worker should join next. */
+static bool is_misordered(struct kws_worker *worker, const struct kws_task *task,
+			  unsigned long state)
 {
-	return kws_deque_size(forks) >= 0 &&
-	       forks->slots[forks->bottom & KWS_DEQUE_MASK].item != task;
+	if (worker->ctx.newest || !(state & 1))
+		return true;
+	return state != KWS_FORK_UNQUEUED && kws_deque_size(&worker->forks) > 0 &&
+	       kws_deque_newest(&worker->forks)->item != task;
 }
 
-/*
- * The slow side of kws_join(), which has begun a pop. Return: true if the caller
- * should run the task; otherwise task->result is the join's.
- */
-bool __kws_join(struct kws_ctx *ctx, struct kws_task *task)
+static __always_inline bool may_run(struct kws_ctx *ctx, struct kws_task *task)
 {
-	struct kws_worker *worker = kws_worker_of(ctx);
-	bool unqueued = READ_ONCE(task->state) == __KWS_UNQUEUED;
-	bool astray = READ_ONCE(ctx->run->botched) ||
-		      (!unqueued && is_misordered(&ctx->forks, task));
-
-	if (unlikely(unqueued || astray)) {
-		/* That was another task's element. If it was the last, the deque looked empty. */
-		kws_deque_pop_undo(&ctx->forks);
-		worker->fork_base++;
-		if (kws_deque_size(&ctx->forks) == 1)
-			__kws_forked(ctx, task, 0);
-	} else if (!kws_fork_pop_end(worker)) {
-		if (await_thief(ctx, task))
-			return false;
-		astray = true;
-	}
-	if (unlikely(astray)) {
-		kws_join_astray(worker, task, (void *)_RET_IP_);
-		return false;
-	}
 	task->result = __kws_trouble(ctx) ? __kws_check(ctx) : 0;
 	return !task->result;
 }
-EXPORT_SYMBOL_GPL(__kws_join);
+
+/*
+ * The slow sides of kws_join(). @task is not in the worker's list; or it was, and the join has seen
+ * the alert. Return: true if the caller should run it; otherwise task->result is the join's.
+ */
+bool __kws_join_offered(struct kws_ctx *ctx, struct kws_task *task)
+{
+	struct kws_worker *worker = kws_worker_of(ctx);
+	unsigned long state = READ_ONCE(task->state);
+	bool won;
+
+	if (likely(!READ_ONCE(ctx->run->botched) && !is_misordered(worker, task, state))) {
+		worker->unjoined--;
+		won = state == KWS_FORK_UNQUEUED || kws_deque_pop(&worker->forks);
+		if (kws_offers_few(worker))
+			kws_alert(worker);
+		if (won)
+			return may_run(ctx, task);
+		if (await_thief(ctx, task))
+			return false;
+	}
+	kws_join_astray(worker, task, (void *)_RET_IP_);
+	return false;
+}
+EXPORT_SYMBOL_GPL(__kws_join_offered);
+
+bool __kws_join_alerted(struct kws_ctx *ctx, struct kws_task *task)
+{
+	if (kws_answer_alert(kws_worker_of(ctx), task, false))
+		return __kws_join_offered(ctx, task);
+	return may_run(ctx, task);
+}
+EXPORT_SYMBOL_GPL(__kws_join_alerted);
 
 /* @worker is @run's caller, and the root has returned. Help with it until it is over. */
 void kws_await_spawns(struct kws_worker *worker, struct kws_run *run)

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Missing and misordered joins, on any kernel. The fast paths do nothing for this. The slow side
- * of a join compares its task with the deque's newest, and a worker counts its unjoined forks
- * when a body that it took has returned.
+ * Missing and misordered joins, on any kernel. A join compares its task with the worker's newest
+ * fork, and a worker looks for unjoined forks when a body that it took has returned.
  *
  * The run is then botched: it fails, and each of its threads takes its remaining forks away from
  * the thieves and waits for those that are gone. The tasks' memory may be dead, so this touches
@@ -48,16 +47,15 @@ void kws_botch(struct kws_ctx *ctx, const void *fn, const char *did)
 /* Return: whether @task was among them. */
 static bool drop_forks(struct kws_worker *worker, const struct kws_task *task)
 {
-	struct kws_deque *forks = &worker->ctx.forks;
+	struct kws_deque *forks = &worker->forks;
 	bool found = false;
 
+	kws_drop_kept_forks(worker);
+	kws_alert(worker);
 	while (kws_deque_size(forks) > 0 && kws_deque_newest(forks)->tag == worker->ctx.run) {
 		const void *item = kws_deque_newest(forks)->item;
 
-		kws_deque_pop_begin(forks);
-		found |= kws_fork_pop_end(worker) && item == task;
-		/* It has not been joined. */
-		worker->fork_base--;
+		found |= kws_deque_pop(forks) && item == task;
 	}
 	return found;
 }
@@ -84,7 +82,7 @@ static bool is_lent(struct kws_worker *forker, const struct kws_task *task, unsi
 static void await_thieves(struct kws_worker *forker, const struct kws_task *task,
 			  unsigned long index)
 {
-	unsigned long top = READ_ONCE(forker->ctx.forks.top);
+	unsigned long top = READ_ONCE(forker->forks.top);
 
 	/* For a thief that has taken one, and is about to list it. */
 	if (top != forker->top_listed)
@@ -98,7 +96,7 @@ static void await_thieves(struct kws_worker *forker, const struct kws_task *task
 void kws_join_astray(struct kws_worker *worker, struct kws_task *task, const void *joiner)
 {
 	kws_botch(&worker->ctx, joiner, "joined a task out of order, or after a missing join");
-	if (!drop_forks(worker, task) && READ_ONCE(task->state) != __KWS_UNQUEUED)
+	if (!drop_forks(worker, task) && READ_ONCE(task->state) != KWS_FORK_UNQUEUED)
 		await_thieves(worker, task, 0);
 	task->result = READ_ONCE(worker->ctx.run->error);
 }
@@ -106,9 +104,9 @@ void kws_join_astray(struct kws_worker *worker, struct kws_task *task, const voi
 static noinline void settle(struct kws_worker *worker, struct kws_forks_mark mark, const void *fn)
 {
 	drop_forks(worker, NULL);
-	worker->fork_base += kws_unjoined(worker) - mark.unjoined;
+	worker->unjoined = mark.unjoined;
 	kws_botch(&worker->ctx, fn, "returned with a fork that was not joined");
-	if ((long)(READ_ONCE(worker->ctx.forks.top) - mark.bottom) > 0)
+	if ((long)(READ_ONCE(worker->forks.top) - mark.bottom) > 0)
 		await_thieves(worker, NULL, mark.bottom);
 }
 

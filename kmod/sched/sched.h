@@ -12,6 +12,14 @@
 /* For the frames between a check and the body, and between a root and its spawns. */
 #define KWS_STACK_MARGIN (THREAD_SIZE / 64)
 
+/* More would put locks and barriers into more forks; fewer would have thieves interrupt more. */
+#define KWS_FORKS_ON_OFFER 2
+
+/* An offered fork's state is one of these, or its thief's address plus one. A link is even. */
+#define KWS_FORK_QUEUED		1UL	/* in the deque, or stolen an instant ago */
+#define KWS_FORK_UNQUEUED	3UL	/* the deque was full: it runs at its join */
+#define KWS_FORK_DONE		5UL	/* its thief has finished with it */
+
 /* Something that a worker has taken, and must now run. */
 struct kws_work {
 	enum kws_work_kind kind;
@@ -66,31 +74,21 @@ static __always_inline void kws_hide_run(struct kws_worker *worker)
 	WRITE_ONCE(worker->account, NULL);
 }
 
-/*
- * Return: how many forks @worker has yet to join. On their fast paths a fork and a join move
- * bottom by one each; a slow path that does otherwise makes up for it in fork_base.
- */
-static __always_inline long kws_unjoined(const struct kws_worker *worker)
+static __always_inline bool kws_offers_few(const struct kws_worker *worker)
 {
-	return worker->ctx.forks.bottom - worker->fork_base;
+	return kws_deque_size(&worker->forks) < KWS_FORKS_ON_OFFER;
 }
 
-/* How a worker's forks stood when it took some work. */
+static __always_inline bool kws_has_forks(const struct kws_worker *worker)
+{
+	return kws_deque_size(&worker->forks) > 0 || kws_keeps_forks(worker);
+}
+
+/* How a worker's forks stood when it took some work. It kept none then. */
 struct kws_forks_mark {
 	unsigned long bottom;
-	long unjoined;
+	unsigned long unjoined;
 };
-
-/* As kws_deque_pop_end(), for @worker's forks. */
-static __always_inline bool kws_fork_pop_end(struct kws_worker *worker)
-{
-	struct kws_deque *forks = &worker->ctx.forks;
-	unsigned long bottom = forks->bottom;
-	bool won = kws_deque_pop_end(forks);
-
-	worker->fork_base += forks->bottom - bottom;
-	return won;
-}
 
 /* Return: the lowest address at which a body may start on this thread's stack. */
 static inline unsigned long kws_stack_limit(void)
@@ -113,7 +111,6 @@ static inline void kws_crew_add_seats(struct kws_ctx *ctx, int seats)
 
 /* worker.c */
 int kws_thread_main(void *worker);
-void kws_await_stop(void);
 
 /* current.c */
 struct kws_worker *kws_current_worker(void);
@@ -158,17 +155,17 @@ struct kws_task *kws_spawn_steal(struct kws_worker *victim, const struct kws_run
 /* slot.c */
 void kws_slot_release(struct kws_ctx *ctx);
 
-/* margin.c */
-bool kws_peek_past_margin(struct kws_worker *victim, struct kws_deque_view *view);
+/* offer.c */
+void kws_poke_watchers(struct kws_worker *worker);
+bool kws_answer_alert(struct kws_worker *worker, const struct kws_task *joined, bool all);
+void kws_drop_kept_forks(struct kws_worker *worker);
+void kws_demand_forks(struct kws_worker *victim, const struct kws_run *run);
 
-/* As kws_deque_peek(), for forks, which joins pop without a barrier. Interrupts must be on. */
-static inline bool kws_peek_fork(struct kws_worker *victim, struct kws_deque_view *view)
+/* Offer all of the caller's forks now. */
+static __always_inline void kws_offer_forks(struct kws_ctx *ctx)
 {
-	/* MARGIN: the barrier in the peek keeps this ahead of its load of bottom. */
-	unsigned long seen = READ_ONCE(victim->ctx.forks.top_seen);
-
-	return kws_deque_peek(&victim->ctx.forks, view) &&
-	       (view->top - seen < KWS_DEQUE_MARGIN || kws_peek_past_margin(victim, view));
+	if (ctx->newest)
+		kws_answer_alert(kws_worker_of(ctx), NULL, true);
 }
 
 #endif

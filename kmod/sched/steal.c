@@ -66,8 +66,11 @@ bool kws_steal_fork(struct kws_worker *thief, struct kws_worker *victim,
 
 	/* The forker spins between these two steps, so do not be preempted there. */
 	preempt_disable();
-	won = kws_deque_take(&victim->ctx.forks, view);
+	won = kws_deque_take(&victim->forks, view);
 	if (won) {
+		/* CALM: that CAS pairs with the barrier in calm_down(). */
+		if (kws_offers_few(victim))
+			kws_alert(victim);
 		*work = (struct kws_work) { KWS_WORK_FORK, view->tag, view->item, victim };
 		work->index = view->top;
 		kws_loan_begin(thief, work);
@@ -100,7 +103,7 @@ static bool steal_task(struct kws_worker *thief, struct kws_worker *victim, unsi
 	struct kws_task *spawn;
 
 	kinds &= (kws_has_spawns(victim) ? KWS_STEAL_SPAWNS : 0) |
-		 (kws_deque_size(&victim->ctx.forks) > 0 ? KWS_STEAL_FORKS : 0);
+		 (kws_has_forks(victim) ? KWS_STEAL_FORKS : 0);
 	/* A thief that helps with its own job adds no thread to it. */
 	if (kinds && !run)
 		kinds = allowed_kinds(thief, victim, kinds);
@@ -111,8 +114,11 @@ static bool steal_task(struct kws_worker *thief, struct kws_worker *victim, unsi
 		count_steals(thief, victim, 1);
 		return true;
 	}
-	return kinds & KWS_STEAL_FORKS && kws_peek_fork(victim, &view) &&
-	       (!run || view.tag == run) && kws_steal_fork(thief, victim, &view, work);
+	if (!(kinds & KWS_STEAL_FORKS))
+		return false;
+	kws_demand_forks(victim, run);
+	return kws_deque_peek(&victim->forks, &view) && (!run || view.tag == run) &&
+	       kws_steal_fork(thief, victim, &view, work);
 }
 
 /* Take work of one of @kinds from @station; if @run is given, only a task of that. */

@@ -130,7 +130,7 @@ static void rescue(struct kws_worker *worker)
 	}
 }
 
-void kws_await_stop(void)
+static void await_stop(void)
 {
 	for (;;) {
 		set_current_state(TASK_IDLE);
@@ -148,7 +148,7 @@ static void retire(struct kws_worker *worker)
 	if (!READ_ONCE(worker->pool->dying))
 		queue_work(kws_unbound_wq, &worker->pool->reap_work);
 	/* Stay until kthread_stop(), which is what keeps the module's text under us. */
-	kws_await_stop();
+	await_stop();
 }
 
 int kws_thread_main(void *data)

@@ -12,16 +12,6 @@
  * A thief's CAS could be fooled only if top came all the way round while that
  * thief stood between two instructions.
  *
- * A join pops without a barrier if it sees at least KWS_DEQUE_MARGIN older elements.
- * In return a thief stays within that many of top_seen, a value of top such that
- * each pop either reads no less or has made its store visible. Every push renews
- * it. If there is none for a while, a thief does: see kws_peek_fork().
- *
- *      top_seen  top
- *         v       v
- *       [ taken | may be stolen | may be popped without a barrier ...
- *       |<- KWS_DEQUE_MARGIN -->|
- *
  * Barrier partners:
  * PUBLISH  push's release of bottom; a thief's acquire of it. The thief sees
  *          the slot and the task behind it.
@@ -30,8 +20,6 @@
  * CONTEST  pop's barrier between writing bottom and reading top; a thief's
  *          between reading top and reading bottom. They cannot both think that
  *          the last element is theirs without meeting at the CAS.
- * MARGIN   push's release of top_seen; a thief's CONTEST barrier, after it has read
- *          that. The thief sees all earlier pops, and later ones keep clear of it.
  */
 #ifndef KWS_DEQUE_H
 #define KWS_DEQUE_H
@@ -49,13 +37,6 @@
 #define KWS_DEQUE_MASK (KWS_DEQUE_SLOTS - 1)
 #endif
 
-/* More would put a barrier into more joins; less would have thieves interrupt more often. */
-#ifdef KWS_CHAOS
-#define KWS_DEQUE_MARGIN 1
-#else
-#define KWS_DEQUE_MARGIN 4
-#endif
-
 struct kws_deque_slot {
 	void *item;
 	void *tag;	/* lets a thief choose without touching the item */
@@ -65,8 +46,6 @@ struct kws_deque_slot {
 struct kws_deque {
 	unsigned long top ____cacheline_aligned_in_smp;		/* changed only by CAS */
 	unsigned long bottom ____cacheline_aligned_in_smp;	/* written by the owner */
-	/* Written by the owner or a thief. Any value that top has had is safe. */
-	unsigned long top_seen;
 	struct kws_deque_slot slots[KWS_DEQUE_SLOTS];		/* written by the owner */
 };
 
@@ -96,10 +75,14 @@ static __always_inline long kws_deque_push(struct kws_deque *deque, void *item, 
 	kws_racy();
 	/* REUSE, for the next push: pairs with the CAS in kws_deque_take(). */
 	top = smp_load_acquire(&deque->top);
-	kws_racy();
-	/* MARGIN: pairs with the smp_mb() in kws_deque_peek(). */
-	smp_store_release(&deque->top_seen, top);
 	return (long)(bottom - top);
+}
+
+/* For a caller that would rather ask before each push. */
+static __always_inline bool kws_deque_has_room(const struct kws_deque *deque)
+{
+	/* REUSE: pairs with the CAS in kws_deque_take(). */
+	return deque->bottom - smp_load_acquire(&deque->top) < KWS_DEQUE_MASK;
 }
 
 /* Does a push need attention, because the deque was empty or is now full? */
@@ -114,52 +97,27 @@ static __always_inline struct kws_deque_slot *kws_deque_newest(struct kws_deque 
 	return &deque->slots[(deque->bottom - 1) & KWS_DEQUE_MASK];
 }
 
-/*
- * The first half of a pop, which hides the newest element from thieves.
- * Return: at most how many are older. Where all thieves use kws_peek_fork(),
- * KWS_DEQUE_MARGIN or more means that the pop has succeeded.
- */
-static __always_inline long kws_deque_pop_begin(struct kws_deque *deque)
+/* Return: whether the owner got the newest element. */
+static __always_inline bool kws_deque_pop(struct kws_deque *deque)
 {
 	unsigned long bottom = deque->bottom - 1;
+	long older;
+	bool won;
 
 	/* PUBLISH: a thief's acquire may read this store, and not the push's. */
 	smp_wmb();
 	WRITE_ONCE(deque->bottom, bottom);
-	/* An interrupt from kws_peek_fork() must find these two in order. */
-	barrier();
 	kws_racy();
-	return (long)(bottom - READ_ONCE(deque->top));
-}
-
-/* Take back kws_deque_pop_begin(). */
-static __always_inline void kws_deque_pop_undo(struct kws_deque *deque)
-{
-	WRITE_ONCE(deque->bottom, deque->bottom + 1);
-}
-
-/* The second half. Return: whether the owner got the element. */
-static __always_inline bool kws_deque_pop_end(struct kws_deque *deque)
-{
-	unsigned long top = deque->bottom;
-	long older;
-	bool won;
-
 	/* CONTEST: pairs with the smp_mb() in kws_deque_peek(). */
 	smp_mb();
-	older = (long)(top - READ_ONCE(deque->top));
+	older = (long)(bottom - READ_ONCE(deque->top));
 	if (likely(older > 0))
 		return true;
 	kws_racy();
-	won = !older && (cmpxchg(&deque->top, top, top + 1) == top || kws_flawed(MISSING_CAS));
-	kws_deque_pop_undo(deque);
+	won = !older &&
+	      (cmpxchg(&deque->top, bottom, bottom + 1) == bottom || kws_flawed(MISSING_CAS));
+	WRITE_ONCE(deque->bottom, bottom + 1);
 	return won;
-}
-
-static __always_inline bool kws_deque_pop(struct kws_deque *deque)
-{
-	kws_deque_pop_begin(deque);
-	return kws_deque_pop_end(deque);
 }
 
 #endif

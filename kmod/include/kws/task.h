@@ -18,31 +18,28 @@
  */
 #define KWS_STACK_BUDGET (THREAD_SIZE / 8 * 3)
 
-/* Private. Only the thread that runs under it writes it, apart from the deques' tops. */
+/* Private. Only the thread that runs under it writes it, apart from @alert and the deque's top. */
 struct kws_ctx {
-	struct kws_deque forks;		/* both are tagged with each task's run */
-	struct kws_deque spawns;
-	struct kws_run *run;
-	long credit;			/* its share of run->live */
+	struct kws_task *newest;	/* of the forks that thieves have not been offered */
+	unsigned long alert;		/* @stack_limit, or raised: see sched/offer.c */
 	unsigned long stack_limit;
 	unsigned long tasks;
+	struct kws_run *run;
+	long credit;			/* its share of run->live */
 	unsigned int slot;		/* or __KWS_NO_SLOT, until a body asks for it */
 	unsigned int loop_slot;
 #ifdef CONFIG_DEBUG_ATOMIC_SLEEP
 	unsigned int unjoined;
 #endif
+	struct kws_deque spawns;	/* tagged with each task's run */
 };
-
-/* A forked task's state is one of these, or the address of its thief. */
-#define __KWS_QUEUED	0UL	/* in the deque, or stolen an instant ago */
-#define __KWS_UNQUEUED	1UL	/* the deque was full: it runs at its join */
-#define __KWS_DONE	2UL	/* its thief has finished with it */
 
 #define __KWS_NO_SLOT	UINT_MAX
 
 unsigned int __kws_slot(const struct kws_ctx *ctx);
-void __kws_forked(struct kws_ctx *ctx, struct kws_task *task, long older);
-bool __kws_join(struct kws_ctx *ctx, struct kws_task *task);
+void __kws_forked(struct kws_ctx *ctx);
+bool __kws_join_offered(struct kws_ctx *ctx, struct kws_task *task);
+bool __kws_join_alerted(struct kws_ctx *ctx, struct kws_task *task);
 void __kws_spawned(struct kws_ctx *ctx, long older);
 int __kws_check(struct kws_ctx *ctx);
 int __kws_overflow(struct kws_ctx *ctx);
@@ -98,6 +95,16 @@ static __always_inline int __kws_run_checked(struct kws_ctx *ctx, struct kws_tas
 	return __kws_invoke(ctx, task, fn);
 }
 
+/* The worker has just changed its list of forks. Return: whether it must take the slow side. */
+static __always_inline bool __kws_alerted(const struct kws_ctx *ctx)
+{
+	/* SEIZE: pairs with force_barrier(). */
+	barrier();
+	kws_racy();
+	/* The barrier makes this a fresh load. READ_ONCE() would add an instruction. */
+	return __kws_stack_pointer() < data_race(ctx->alert);
+}
+
 /**
  * kws_call() - run a body here and now, behind the stack guard
  * @ctx: the calling body's context
@@ -133,14 +140,13 @@ static __always_inline int __must_check kws_call(struct kws_ctx *ctx, struct kws
  */
 static __always_inline void kws_fork(struct kws_ctx *ctx, struct kws_task *task, kws_fn fn)
 {
-	long older;
-
 	task->fn = fn;
-	task->state = __KWS_QUEUED;
+	task->link = ctx->newest;
 	__kws_debug_fork(ctx, task);
-	older = kws_deque_push(&ctx->forks, task, ctx->run);
-	if (unlikely(kws_deque_at_edge(older)))
-		__kws_forked(ctx, task, older);
+	/* LINK: pairs with the acquire in seize(). */
+	smp_store_release(&ctx->newest, task);
+	if (unlikely(__kws_alerted(ctx)))
+		__kws_forked(ctx);
 }
 
 /**
@@ -160,15 +166,16 @@ static __always_inline void kws_fork(struct kws_ctx *ctx, struct kws_task *task,
 static __always_inline int __must_check kws_join(struct kws_ctx *ctx, struct kws_task *task,
 						 kws_fn fn)
 {
-	long older;
-
 	__kws_debug_join(ctx, task, fn);
-	older = kws_deque_pop_begin(&ctx->forks);
-	/* One branch for all that can be out of the ordinary. */
-	if (unlikely((unsigned long)(older - KWS_DEQUE_MARGIN) >> (BITS_PER_LONG - 1) |
-		     READ_ONCE(task->state) | __kws_trouble(ctx)) && !__kws_join(ctx, task))
+	if (likely(ctx->newest == task)) {
+		WRITE_ONCE(ctx->newest, READ_ONCE(task->link));
+		if (unlikely(__kws_alerted(ctx)) && !__kws_join_alerted(ctx, task))
+			return task->result;
+	} else if (!__kws_join_offered(ctx, task)) {
 		return task->result;
-	WRITE_ONCE(ctx->tasks, ctx->tasks + 1);
+	}
+	/* Others only read it, for statistics. WRITE_ONCE() would take two more instructions. */
+	data_race(ctx->tasks++);
 	return __kws_invoke(ctx, task, fn);
 }
 

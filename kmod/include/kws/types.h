@@ -55,7 +55,10 @@ struct kws_task {
 	kws_fn fn;
 	union {
 		struct {			/* forked */
-			unsigned long state;	/* see __KWS_QUEUED */
+			union {
+				struct kws_task *link;	/* in its worker's list, to the older */
+				unsigned long state;	/* once offered: see KWS_FORK_QUEUED */
+			};
 			int result;		/* the thief's; published by state */
 		};
 		struct {			/* spawned: belongs to whoever holds the task */
@@ -104,6 +107,7 @@ struct kws_run {
 	u8 tenant;			/* see job/tenant.c */
 	bool help;
 	bool botched;			/* A: see sched/misuse.c */
+	bool unchecked;			/* A: some joins skip the test for an error */
 	struct kws_run *outer;		/* the run whose body called kws_run() for this one */
 	struct kws_ctx *caller;		/* the thread that waits for its spawns, and ends it */
 	struct kws_epoch *epoch;

@@ -13,13 +13,17 @@
 #define READ_ONCE(x)		smp_load_acquire(&(x))
 #define WRITE_ONCE(x, value)	smp_store_release(&(x), value)
 #define SHIM_RELAXED_RMW	__ATOMIC_SEQ_CST
+
+void AnnotateIgnoreWritesBegin(const char *file, int line);
+void AnnotateIgnoreWritesEnd(const char *file, int line);
+#define data_race(expression)						({									AnnotateIgnoreWritesBegin(__FILE__, __LINE__);			__auto_type __raced = (expression);												AnnotateIgnoreWritesEnd(__FILE__, __LINE__);			__raced;						})
 #else
 #define READ_ONCE(x)		(*host_touch((const volatile typeof(x) *)&(x), false))
 #define WRITE_ONCE(x, value)	((void)(*host_touch((volatile typeof(x) *)&(x), true) = (value)))
 #define SHIM_RELAXED_RMW	__ATOMIC_RELAXED
+#define data_race(expression)	(expression)
 #endif
 
-#define data_race(expression)		(expression)
 #define smp_load_acquire(p)		__atomic_load_n(host_touch(p, false), __ATOMIC_ACQUIRE)
 #define smp_store_release(p, value) \
 	__atomic_store_n(host_touch(p, true), value, __ATOMIC_RELEASE)

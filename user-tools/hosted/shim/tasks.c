@@ -139,7 +139,10 @@ void shim_block(int *word, int value, s64 deadline)
 		notifier->ops->sched_out(notifier, NULL);
 	preempt_enable();
 	shim_set_awake(false);
+	/* Pairs with the barrier after a thief has read it. */
+	smp_store_release(&current->on_cpu, false);
 	host_wait(word, value, deadline);
+	WRITE_ONCE(current->on_cpu, true);
 	shim_set_awake(true);
 	current->blocked = false;
 	preempt_disable();

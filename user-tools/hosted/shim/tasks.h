@@ -53,7 +53,8 @@ struct task_struct {
 	bool is_interrupt;			/* O: it stands for those, and is no load */
 	void *bio_list, *journal_info;		/* always NULL */
 	struct task_struct *real_parent;	/* I */
-	bool on_cpu;				/* always true: only the host knows better */
+	bool on_cpu;				/* A: not blocked; only the host knows better */
+	bool on_rq;				/* unused, for there is a sleep hook */
 	int policy;				/* always SCHED_NORMAL */
 	int nr_cpus_allowed;			/* always 0 */
 	struct { u64 sum_exec_runtime; } se;	/* likewise */

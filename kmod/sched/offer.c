@@ -1,0 +1,234 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Offering forks to thieves.
+ *
+ * A fork only links its task into the worker's own list, and a join unlinks it. Each then tests
+ * ctx->alert, and comes here if that is raised. It stays raised while the worker's deque holds
+ * fewer than KWS_FORKS_ON_OFFER tasks, and the worker answers by moving its whole list there.
+ *
+ *       deque                          list
+ *     [ oldest | ... ]   older <- ... <- ctx->newest
+ *
+ * A worker that neither forks nor joins does not answer, so a thief may seize its list. The thief
+ * takes the worker's lock, raises the alert, and makes sure that the worker runs a barrier. From
+ * then on the worker changes its list once at most, and then waits for the lock. So the list that
+ * the thief reads is made of live tasks, and whatever one change it misses, the worker can tell
+ * from worker->seized. Only the worker lowers the alert, and only under the lock.
+ *
+ * Barrier partners:
+ * SEIZE    the barrier that the thief forces; the compiler barrier in a fork or a join. The thief
+ *          sees the change to the list, or the worker sees the alert.
+ * LINK     a fork's release of ctx->newest; the thief's acquire. It sees the task's fields.
+ * CALM     the barrier after the alert is lowered; the CAS of a steal, or of a run's first error.
+ *          The worker sees the reason to raise it again, or the other thread raises it afterwards.
+ */
+#include <linux/export.h>
+#include <linux/rcupdate.h>
+
+#include "compat.h"
+#include "sched.h"
+
+/* A worker that is about to fork or join answers within this time. An interrupt costs more. */
+#define ANSWER_NS	1000
+
+void kws_poke_watchers(struct kws_worker *worker)
+{
+	struct kws_worker *watcher;
+
+	raw_spin_lock(&worker->lock);
+	hlist_for_each_entry(watcher, &worker->watchers, watching) {
+		/* Say so now, or its station would look idle and be given a spare. */
+		kws_set_state(watcher, KWS_AWAKE);
+		WRITE_ONCE(watcher->poked, true);
+		rcuwait_wake_up(&watcher->wait);
+	}
+	raw_spin_unlock(&worker->lock);
+}
+
+/* Move @newest and all older unseized tasks to the deque. Return: whether that was empty. */
+static bool offer(struct kws_worker *worker, struct kws_task *newest)
+{
+	struct kws_task *task, *next, *oldest = NULL;
+	bool was_empty = false;
+
+	lockdep_assert_held(&worker->lock);
+	/* A join may be reading the first link. It then finds its task seized, and ignores that. */
+	for (task = newest; task != worker->seized; task = next) {
+		next = task->link;
+		WRITE_ONCE(task->link, oldest);
+		oldest = task;
+	}
+	for (task = oldest; task; task = next) {
+		bool room = kws_deque_has_room(&worker->forks);
+
+		next = task->link;
+		worker->unjoined++;
+		WRITE_ONCE(task->state, room ? KWS_FORK_QUEUED : KWS_FORK_UNQUEUED);
+		if (room)
+			was_empty |= kws_deque_push(&worker->forks, task, worker->ctx.run) <= 0;
+	}
+	return was_empty;
+}
+
+static bool needs_alert(const struct kws_worker *worker)
+{
+	/* A fork may not sleep, so it leaves rescheduling to the next join. */
+	return kws_offers_few(worker) || READ_ONCE(worker->ctx.run->error) || need_resched();
+}
+
+static void calm_down(struct kws_worker *worker)
+{
+	struct kws_run *run = worker->ctx.run;
+
+	lockdep_assert_held(&worker->lock);
+	if (needs_alert(worker))
+		return;
+	if (!READ_ONCE(run->unchecked))
+		WRITE_ONCE(run->unchecked, true);
+	kws_racy();
+	/* CALM: pairs with the CASes in kws_deque_take() and kws_run_fail(). */
+	smp_store_mb(worker->ctx.alert, worker->ctx.stack_limit);
+	if (needs_alert(worker))
+		kws_alert(worker);
+}
+
+/* The worker's deque has stopped being empty. */
+static void advertise(struct kws_worker *worker)
+{
+	kws_set_offering(worker, true);
+	kws_racy();
+	/* Pairs with the smp_mb() in sleep(): we see the watcher, or it sees our task. */
+	smp_mb();
+	if (!hlist_empty(&worker->watchers))
+		kws_poke_watchers(worker);
+	kws_notify(worker->station, true);
+}
+
+static void empty_list(struct kws_worker *worker)
+{
+	/* Pairs with the acquires in kws_keeps_forks(), whose callers go on to the deque. */
+	smp_store_release(&worker->ctx.newest, NULL);
+	WRITE_ONCE(worker->seized, NULL);
+}
+
+/*
+ * The caller's worker has seen its alert, in a fork or having unlinked @joined; or it wants @all
+ * of its forks offered. Return: whether a thief had seized @joined.
+ */
+bool kws_answer_alert(struct kws_worker *worker, const struct kws_task *joined, bool all)
+{
+	bool seized, was_empty = false;
+
+	kws_racy();
+	raw_spin_lock(&worker->lock);
+	seized = joined && worker->seized == joined;
+	if (all || worker->seized || kws_offers_few(worker)) {
+		was_empty = !seized && offer(worker, worker->ctx.newest);
+		empty_list(worker);
+	}
+	calm_down(worker);
+	raw_spin_unlock(&worker->lock);
+	if (was_empty)
+		advertise(worker);
+	return seized;
+}
+
+/* The slow side of kws_fork(). */
+void __kws_forked(struct kws_ctx *ctx)
+{
+	kws_answer_alert(kws_worker_of(ctx), NULL, false);
+}
+EXPORT_SYMBOL_GPL(__kws_forked);
+
+/* Forget the caller's list, without touching its tasks. */
+void kws_drop_kept_forks(struct kws_worker *worker)
+{
+	raw_spin_lock(&worker->lock);
+	empty_list(worker);
+	raw_spin_unlock(&worker->lock);
+}
+
+/*
+ * Return: @worker's thread, if it may be running; or NULL if it will run a full barrier first. The
+ * sleep hook has one for a thread that was preempted. Without it, only a wake-up is sure to.
+ */
+static struct task_struct *running_thread(const struct kws_worker *worker)
+{
+	struct task_struct *task = READ_ONCE(worker->task);
+
+	return task && kws_task_is_active(task, !kws_sleep_hook) ? task : NULL;
+}
+
+static void run_barrier(void *unused)
+{
+	/* Pairs with those in force_barrier(). */
+	smp_mb();
+}
+
+/*
+ * The thread may leave the CPU before our interrupt arrives. If it does, or another guest comes,
+ * a full barrier comes between that and its next fork or join: the scheduler's, or the CAS in
+ * guest_enter(). If it left before we looked, we see all that it stored.
+ */
+static void force_barrier(struct kws_worker *worker)
+{
+	struct task_struct *task;
+
+	/* A task leaves its worker before it exits, and is freed a grace period after that. */
+	rcu_read_lock();
+	/* SEIZE: the alert, before our look at the thread. Pairs as said above, or kws_resume(). */
+	smp_mb();
+	task = running_thread(worker);
+	/* This fails only on a CPU that is offline, and so has switched the task out. */
+	if (task) {
+		kws_count(&worker->interrupts);
+		smp_call_function_single(task_cpu(task), run_barrier, NULL, true);
+	}
+	/* Pairs with run_barrier(), or with the scheduler's release of the thread. */
+	smp_mb();
+	rcu_read_unlock();
+}
+
+/* Return: whether @victim has forks, all in its list, and of @run unless that is NULL. */
+static bool withholds(const struct kws_worker *victim, const struct kws_run *run)
+{
+	return kws_keeps_forks(victim) && kws_deque_size(&victim->forks) <= 0 &&
+	       (!run || READ_ONCE(victim->ctx.run) == run);
+}
+
+static void seize(struct kws_worker *victim)
+{
+	struct kws_task *newest;
+
+	lockdep_assert_held(&victim->lock);
+	kws_alert(victim);
+	kws_racy();
+	force_barrier(victim);
+	/* LINK: pairs with the release in kws_fork(). */
+	newest = smp_load_acquire(&victim->ctx.newest);
+	kws_racy();
+	offer(victim, newest);
+	/* Pairs with the acquires in kws_keeps_forks(), whose callers go on to the deque. */
+	smp_store_release(&victim->seized, newest);
+}
+
+/* If @victim withholds forks of @run, or of any if that is NULL, get them offered. May spin. */
+void kws_demand_forks(struct kws_worker *victim, const struct kws_run *run)
+{
+	struct kws_spin spin;
+	bool running;
+
+	if (!withholds(victim, run))
+		return;
+	rcu_read_lock();
+	running = running_thread(victim);
+	rcu_read_unlock();
+	kws_spin_start(&spin, running ? ANSWER_NS : 0);
+	while (kws_spin_more(&spin))
+		if (!withholds(victim, run))
+			return;
+	raw_spin_lock(&victim->lock);
+	if (withholds(victim, run))
+		seize(victim);
+	raw_spin_unlock(&victim->lock);
+}
