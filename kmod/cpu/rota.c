@@ -15,8 +15,6 @@
  *
  * While only one inbox has jobs that may start, nothing is timed.
  */
-#include <linux/prefetch.h>
-
 #include "cpu.h"
 
 #define HIGH_WEIGHT	8
@@ -368,8 +366,6 @@ static unsigned int cut(struct kws_inbox *inbox, struct list_head *batch, unsign
 			break;
 		count++;
 		kws_job_clear_holder(job);
-		prefetchw(&job->state);
-		prefetchw(&job->run);
 	}
 	list_cut_before(batch, &inbox->ready, &job->link);
 	return count;

@@ -81,13 +81,13 @@ struct kws_rota {
 	unsigned long diverted;		/* out_lock: those that left in any other way */
 	ktime_t virtual_now;		/* out_lock */
 	u64 turn_since;			/* out_lock: the last take, or 0 if it was not timed */
-	bool late;			/* the watchdog's: it has reported the delay */
+	unsigned int looks;		/* the watchdog's: those in a row that found a job */
+	bool late;			/* likewise: it has reported the delay */
 };
 
 static inline void kws_job_set_holder(struct kws_job *job, void *holder, enum kws_holder kind)
 {
-	/* Pairs with kws_job_holder(), whose caller may read the pending fields. */
-	smp_store_release(&job->holder, (unsigned long)holder | kind);
+	WRITE_ONCE(job->holder, (unsigned long)holder | kind);
 }
 
 static inline void kws_job_clear_holder(struct kws_job *job)
@@ -98,8 +98,7 @@ static inline void kws_job_clear_holder(struct kws_job *job)
 /* Return: the inbox or the queue that holds @job, which may change at once; or NULL. */
 static inline void *kws_job_holder(const struct kws_job *job, enum kws_holder *kind)
 {
-	/* Pairs with kws_job_set_holder(). */
-	unsigned long word = smp_load_acquire(&job->holder);
+	unsigned long word = READ_ONCE(job->holder);
 
 	*kind = word & KWS_HOLDER_MASK;
 	return (void *)(word & ~KWS_HOLDER_MASK);

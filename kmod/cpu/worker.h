@@ -89,6 +89,7 @@ struct kws_worker {
 	bool offering;				/* O: kws_next_worker() finds it */
 	int bound;				/* O+: the CPU that it must stay on, or -1 */
 
+	struct kws_run *run;			/* O: for its next job, or NULL: see sched/execute.c */
 	struct kws_upcall *upcall;		/* I: see job/state.h */
 	struct kws_account *payer;		/* A: see usage.c; freed by RCU */
 	atomic64_t paid_until;			/* O+: likewise */

@@ -66,7 +66,7 @@ void kws_budget_recall(struct kws_queue *queue)
 	struct kws_job *job = kws_budget_oldest(queue);
 
 	if (job)
-		kws_job_post(job, false);
+		kws_job_post(queue, job, false);
 }
 
 /* Interrupts are off. Return: false if @job is not on @queue's unstaffed list. */
@@ -146,7 +146,7 @@ static bool leave_unstaffed(struct kws_queue *queue, struct kws_job *job)
 /* @spare has taken @job, which is in transit. Return: false if it has been left unstaffed. */
 bool kws_budget_pass(struct kws_worker *spare, struct kws_job *job)
 {
-	struct kws_queue *queue = job->pending_queue;
+	struct kws_queue *queue = kws_pending_queue(job);
 	bool pass;
 
 	if (spare->charged == queue)

@@ -34,7 +34,7 @@ static void remove_deferred(struct kws_job *job)
 	if (upcall)
 		upcall->again = false;
 	if (job->pending_scope & KWS_SCOPE_GATED)
-		kws_gate_remove(job->pending_queue, job);
+		kws_gate_remove(kws_pending_queue(job), job);
 	else
 		list_del(&job->link);
 	atomic_andnot(KWS_JOB_DEFERRED, &job->state);
@@ -56,8 +56,16 @@ static bool remove_due(struct kws_job *job, void *holder, enum kws_holder kind)
 	if (kind == KWS_UNSTAFFED && !kws_budget_remove(holder, job))
 		return false;
 	if (job->pending_scope & KWS_SCOPE_GATED)
-		kws_gate_leave(job->pending_queue);
+		kws_gate_leave(kws_pending_queue(job));
 	return true;
+}
+
+/* @job's pending run was with @holder, or is deferred if that is NULL. */
+static struct kws_queue *queue_of(const struct kws_job *job, void *holder, enum kws_holder kind)
+{
+	if (!holder)
+		return kws_pending_queue(job);
+	return kind == KWS_IN_INBOX ? kws_queue_of(((struct kws_inbox *)holder)->account) : holder;
 }
 
 /* Return: 0; -EBUSY if the pending run is in transit, or has moved on; or as take_pending(). */
@@ -65,11 +73,13 @@ static int try_take(struct kws_bucket *bucket, struct kws_job *job, struct taken
 {
 	enum kws_holder kind;
 	void *holder = kws_job_holder(job, &kind);
+	struct kws_queue *queue;
 
 	if (!holder && !(atomic_read(&job->state) & KWS_JOB_DEFERRED))
 		return -EBUSY;
 	/* Now that it has landed, it can change its queue only under the bucket lock. */
-	if (taken->room_in && job->pending_queue != taken->room_in)
+	queue = queue_of(job, holder, kind);
+	if (taken->room_in && queue != taken->room_in)
 		return -EAGAIN;
 	kws_racy();
 	if (remove_due(job, holder, kind))
@@ -78,9 +88,9 @@ static int try_take(struct kws_bucket *bucket, struct kws_job *job, struct taken
 		taken->epoch = NULL;
 	else
 		return -EBUSY;
-	taken->queue = job->pending_queue;
+	taken->queue = queue;
 	taken->scope = job->pending_scope;
-	taken->tenant = job->pending_tenant;
+	taken->tenant = kws_pending_tenant(queue, job);
 	/* Whoever waited for this run also waited for the one before it. */
 	kws_bucket_advance(bucket, job, kws_job_stage(job), -ECANCELED);
 	return 0;
@@ -138,7 +148,7 @@ static void fail_run(struct kws_job *job)
 	if (upcall)
 		kws_run_fail(&upcall->run, -ECANCELED);
 	else if (kws_job_stage(job) == &job->run)
-		kws_run_fail(&job->run, -ECANCELED);
+		kws_run_fail(job->run, -ECANCELED);
 }
 
 static bool withdraw(struct kws_job *job, const struct kws_waiter *waiter, bool cancel,
@@ -155,7 +165,7 @@ static bool withdraw(struct kws_job *job, const struct kws_waiter *waiter, bool 
 		kws_queue_free_room(taken.queue, taken.scope);
 		kws_debug_job_idle(kws_pending_key(job));
 		if (!(atomic_read(&job->state) & KWS_JOB_RUNNING))
-			WRITE_ONCE(job->run.error, -ECANCELED);
+			kws_job_set_error(job, -ECANCELED);
 		/* Pairs with the CASes in submit.c, which may then overwrite the pending fields. */
 		atomic_fetch_andnot(KWS_JOB_PENDING, &job->state);
 		kws_racy();
@@ -276,7 +286,7 @@ static int move_pending(struct kws_queue *queue, struct kws_job *job, ktime_t de
 
 		kws_job_aim(queue, job, taken.scope & kept);
 		kws_racy();
-		kws_delay_place(job, delay);
+		kws_delay_place(queue, job, delay);
 	}
 	if (!full)
 		kws_queue_free_room(err ? queue : taken.queue, taken.scope);

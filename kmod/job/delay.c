@@ -34,7 +34,7 @@ static bool release_first(struct kws_queue *queue, ktime_t now)
 	}
 	raw_spin_unlock(&queue->lock);
 	if (job)
-		kws_job_release(job);
+		kws_job_release(queue, job);
 	local_irq_restore(flags);
 	return job;
 }
@@ -81,14 +81,12 @@ static void place(struct kws_queue *queue, struct kws_job *job, ktime_t delay)
 	}
 	raw_spin_unlock(&queue->lock);
 	if (delay <= 0)
-		kws_job_release(job);
+		kws_job_release(queue, job);
 }
 
 /* @job is in transit. It is too late to refuse it, so it runs at once if a drain has begun. */
-void kws_delay_place(struct kws_job *job, ktime_t delay)
+void kws_delay_place(struct kws_queue *queue, struct kws_job *job, ktime_t delay)
 {
-	struct kws_queue *queue = job->pending_queue;
-
 	raw_spin_lock(&queue->lock);
 	place(queue, job, refuses(queue, job) ? 0 : delay);
 }
@@ -179,7 +177,7 @@ void kws_delay_drain(struct kws_queue *queue, struct kws_drain *drain)
 		local_irq_disable();
 		job = take_delayed(queue, drain->module);
 		if (job)
-			kws_job_release(job);
+			kws_job_release(queue, job);
 		local_irq_enable();
 	} while (job);
 	/* The timer may have a job in transit, which no flush would see yet. */

@@ -30,7 +30,7 @@ static void pass_on(struct kws_job *job, int flags)
 {
 	bool deferred = atomic_read(&job->state) & KWS_JOB_DEFERRED;
 	bool held = deferred && job->pending_scope & KWS_SCOPE_GATED;
-	struct kws_queue *queue = held ? job->pending_queue : NULL;
+	struct kws_queue *queue = deferred ? kws_pending_queue(job) : NULL;
 
 	/* Pairs with the acquires of job->state: whoever goes on sees all that this run did. */
 	atomic_fetch_andnot(flags | KWS_JOB_DEFERRED, &job->state);
@@ -39,38 +39,45 @@ static void pass_on(struct kws_job *job, int flags)
 		kws_gate_resume(queue);
 	} else if (deferred) {
 		list_del(&job->link);
-		kws_job_post(job, false);
+		kws_job_post(queue, job, false);
 	}
 }
 
 /* The slow side of kws_job_finish(). */
-void kws_job_finish_locking(struct kws_job *job)
+void kws_job_finish_locking(struct kws_run *run)
 {
+	struct kws_job *job = run->job;
 	struct kws_bucket *bucket = kws_bucket_of(job);
+	int error;
 
 	raw_spin_lock_irq(&bucket->lock);
-	kws_bucket_advance(bucket, &job->run, NULL, READ_ONCE(job->run.error));
+	error = READ_ONCE(run->error);
+	kws_job_set_error(job, error);
+	kws_bucket_advance(bucket, &job->run, NULL, error);
 	pass_on(job, KWS_JOB_RUNNING);
 	raw_spin_unlock_irq(&bucket->lock);
 }
 
 /* Swap RUNNING for CALLED in one step, so that it never looks idle. Return: the run's error. */
-static int begin_callback(struct kws_upcall *upcall, struct kws_job *job)
+static int begin_callback(struct kws_upcall *upcall, struct kws_run *run)
 {
+	struct kws_job *job = run->job;
 	struct kws_bucket *bucket;
 	int error;
 
 	kws_debug_job_idle(kws_running_key(job));
 	kws_upcall_begin(upcall, job);
 	kws_racy();
-	error = READ_ONCE(job->run.error);
+	error = READ_ONCE(run->error);
+	kws_job_set_error(job, error);
 	/* Pairs with the acquires of job->state, whose readers go on to job->upcall. */
 	if (atomic_cmpxchg(&job->state, KWS_JOB_RUNNING, KWS_JOB_CALLED) == KWS_JOB_RUNNING)
 		return error;
 
 	bucket = kws_bucket_of(job);
 	raw_spin_lock_irq(&bucket->lock);
-	error = READ_ONCE(job->run.error);
+	error = READ_ONCE(run->error);
+	kws_job_set_error(job, error);
 	atomic_long_or(KWS_UPCALL_WATCHED, &upcall->job);
 	upcall->again = atomic_fetch_xor(KWS_JOB_RUNNING | KWS_JOB_CALLED, &job->state) &
 			KWS_JOB_DEFERRED;
@@ -104,7 +111,8 @@ void kws_job_finish_upcall(struct kws_run *run, struct kws_upcall *upcall)
 {
 	struct kws_queue *queue __maybe_unused = run->epoch->queue;
 	struct kws_job *job = run->job;
-	int error = kws_is_handlers(run) ? READ_ONCE(run->error) : begin_callback(upcall, job);
+	int error = run->traits & __KWS_HANDLER ? READ_ONCE(run->error) :
+						  begin_callback(upcall, run);
 
 	if (upcall->done) {
 		lock_map_acquire(&queue->lockdep_map);

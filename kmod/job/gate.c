@@ -39,7 +39,7 @@ static bool admit_next(struct kws_queue *queue, bool caller_sleeps)
 		list_del(&job->link);
 		kws_job_clear_holder(job);
 		queue->active++;
-		kws_job_post(job, caller_sleeps);
+		kws_job_post(queue, job, caller_sleeps);
 		return true;
 	}
 	return false;
@@ -47,7 +47,7 @@ static bool admit_next(struct kws_queue *queue, bool caller_sleeps)
 
 static void join_line(struct kws_job *job, bool in_front, bool caller_sleeps)
 {
-	struct kws_queue *queue = job->pending_queue;
+	struct kws_queue *queue = kws_pending_queue(job);
 	struct kws_job *next;
 
 	/* Exempt runs stay in front, for admit_next() stops at the first that must wait. */
@@ -62,7 +62,7 @@ static void join_line(struct kws_job *job, bool in_front, bool caller_sleeps)
 /* Put a run with KWS_SCOPE_GATED in line. It is in transit, or deferred with its bucket locked. */
 void kws_gate_hold(struct kws_job *job, bool caller_sleeps)
 {
-	struct kws_queue *queue = job->pending_queue;
+	struct kws_queue *queue = kws_pending_queue(job);
 
 	raw_spin_lock(&queue->lock);
 	join_line(job, false, caller_sleeps);
@@ -72,7 +72,7 @@ void kws_gate_hold(struct kws_job *job, bool caller_sleeps)
 /* A worker has taken @job, which is in transit. Return: false if it has been put in line. */
 bool kws_gate_pass(struct kws_job *job)
 {
-	struct kws_queue *queue = job->pending_queue;
+	struct kws_queue *queue = kws_pending_queue(job);
 	bool again = job->pending_scope & KWS_SCOPE_GATED, first, pass;
 
 	if (again && !(queue->flags & KWS_QUEUE_FREEZABLE) &&

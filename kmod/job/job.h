@@ -18,7 +18,7 @@ enum kws_work_kind {
 };
 
 /* post.c */
-void kws_job_post(struct kws_job *job, bool caller_sleeps);
+void kws_job_post(struct kws_queue *queue, struct kws_job *job, bool caller_sleeps);
 void kws_job_post_all(struct kws_queue *queue, struct list_head *jobs, int count);
 
 /* gate.c */
@@ -64,34 +64,37 @@ void kws_upcalls_exit(void);
 /* tenant.c */
 int kws_tenants_init(void);
 void kws_tenants_exit(void);
-u8 kws_tenant_enter(const struct module *module);
+void kws_tenant_enter(struct kws_job *job);
 void kws_tenant_leave(u8 tenant);
 bool kws_tenant_is_idle(const struct module *module);
 void kws_tenant_forget(const struct module *module);
 
 /* finish.c */
 bool kws_job_defer(struct kws_job *job);
-void kws_job_finish_locking(struct kws_job *job);
+void kws_job_finish_locking(struct kws_run *run);
 void kws_job_finish_upcall(struct kws_run *run, struct kws_upcall *upcall);
 
 /*
  * The last task of a run without an upcall has returned. The caller still has to leave the gate,
  * the tenant and the epoch.
  */
-static __always_inline void kws_job_finish(struct kws_job *job)
+static __always_inline void kws_job_finish(struct kws_run *run)
 {
+	struct kws_job *job = run->job;
+
+	kws_job_set_error(job, READ_ONCE(run->error));
 	kws_debug_job_idle(kws_running_key(job));
 	kws_racy();
 	/* Has the partners of pass_on(). Any other flag asks for the bucket lock. */
 	if (atomic_cmpxchg(&job->state, KWS_JOB_RUNNING, 0) != KWS_JOB_RUNNING)
-		kws_job_finish_locking(job);
+		kws_job_finish_locking(run);
 }
 
 /* submit.c */
 int kws_job_reserve(struct kws_queue *queue, struct kws_job *job);
 int kws_job_make_pending(struct kws_queue *queue, struct kws_job *job, u8 scope);
 void kws_job_aim(struct kws_queue *queue, struct kws_job *job, u8 scope);
-void kws_job_release(struct kws_job *job);
+void kws_job_release(struct kws_queue *queue, struct kws_job *job);
 
 /* wait.c */
 void kws_job_might_wait(struct kws_job *job);
@@ -107,7 +110,7 @@ bool kws_job_cancel(struct kws_job *job, void (*on_withdrawal)(struct kws_job *j
 
 /* delay.c */
 void kws_delay_init(struct kws_queue *queue);
-void kws_delay_place(struct kws_job *job, ktime_t delay);
+void kws_delay_place(struct kws_queue *queue, struct kws_job *job, ktime_t delay);
 bool kws_delay_remove(struct kws_queue *queue, struct kws_job *job);
 void kws_delay_drain(struct kws_queue *queue, struct kws_drain *drain);
 void kws_delay_resume(struct kws_queue *queue, struct kws_drain *drain);

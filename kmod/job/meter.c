@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The rarer halves of meter.h, and adding the meters up. */
-#include <linux/ktime.h>
-
 #include "job.h"
 
 void kws_meter_stamp(struct kws_meter *meter, struct kws_job *job)
@@ -12,15 +10,13 @@ void kws_meter_stamp(struct kws_meter *meter, struct kws_job *job)
 		meter->jiffy = now;
 		meter->exact = KWS_METER_STRIDE;
 	}
-	if (meter->exact) {
-		job->weight = 1;
+	meter->read_ns = ktime_get_ns() & ~KWS_METER_TIMED;
+	job->due = meter->read_ns | (meter->exact ? KWS_METER_ALONE : KWS_METER_SAMPLE);
+	if (meter->exact)
 		/* The first sample is the middle one of its stride. */
 		meter->skip = --meter->exact ? 0 : KWS_METER_STRIDE / 2;
-	} else {
-		job->weight = KWS_METER_STRIDE;
+	else
 		meter->skip = KWS_METER_STRIDE - 1;
-	}
-	job->due_ns = ktime_get_ns();
 }
 
 /* Atomic only so that a 32-bit reader sees it whole. */
@@ -31,8 +27,10 @@ static void add(atomic64_t *sum, u64 amount)
 
 void kws_meter_wait(struct kws_meter *meter, const struct kws_job *job)
 {
-	add(&meter->waits, job->weight);
-	add(&meter->wait_ns, (ktime_get_ns() - job->due_ns) * job->weight);
+	unsigned int weight = job->due & KWS_METER_SAMPLE ? KWS_METER_STRIDE : 1;
+
+	add(&meter->waits, weight);
+	add(&meter->wait_ns, (ktime_get_ns() - kws_meter_due(job)) * weight);
 }
 
 /* A run starts without ever being pending. Interrupts are off, as for kws_meter_withdraw(). */

@@ -23,19 +23,17 @@ static struct kws_inbox *inbox_for(struct kws_queue *queue, kws_near_t near,
 			    kws_bound_cpu(near) == (*station)->cpu);
 }
 
-void kws_job_post(struct kws_job *job, bool caller_sleeps)
+void kws_job_post(struct kws_queue *queue, struct kws_job *job, bool caller_sleeps)
 {
-	struct kws_queue *queue = job->pending_queue;
 	struct kws_station *station;
-	struct kws_inbox *inbox = inbox_for(queue, job->near ?: queue->near, &station);
+	struct kws_inbox *inbox = inbox_for(queue, kws_near_of(queue, job), &station);
 
 	lockdep_assert_irqs_disabled();
-	job->posted = jiffies;
 	if (kws_rota_push(&station->rota, inbox, job))
 		announce(station, inbox, caller_sleeps);
 }
 
-/* Post a short list of @count jobs of @queue. They have no hints, and job->posted is set. */
+/* Post a short list of @count jobs of @queue. They have no hints. */
 void kws_job_post_all(struct kws_queue *queue, struct list_head *jobs, int count)
 {
 	struct kws_station *station;

@@ -101,6 +101,26 @@ static inline struct kws_queue *kws_queue_of(const struct kws_account *account)
 	return container_of((struct kws_account *)account, struct kws_queue, account);
 }
 
+/* @job's pending run is due. */
+static __always_inline struct kws_queue *kws_pending_queue(const struct kws_job *job)
+{
+	return job->pending_epoch->queue;
+}
+
+/* Return: the hint that holds for a run of @job on @queue. */
+static __always_inline kws_near_t kws_near_of(const struct kws_queue *queue,
+					      const struct kws_job *job)
+{
+	return kws_job_near(job) ?: queue->near;
+}
+
+/* Return: the tenant that @job's pending run on @queue counts in, or 0. */
+static __always_inline u8 kws_pending_tenant(const struct kws_queue *queue,
+					     const struct kws_job *job)
+{
+	return queue == kws_default_queue ? job->tenant : 0;
+}
+
 /* The allocation scope that the caller passes on to a job on @queue. */
 static __always_inline u8 kws_queue_scope(const struct kws_queue *queue)
 {

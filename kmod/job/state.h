@@ -63,7 +63,7 @@ struct kws_bucket {
 
 /*
  * A thread that waits for one run, on its stack. All under the bucket lock. @stage follows that
- * run: it is the job while the run is pending, then job->run, then its upcall, and in the end NULL.
+ * run: it is the job while the run is pending, then &job->run, then its upcall, and in the end NULL.
  */
 struct kws_waiter {
 	struct hlist_node node;
@@ -82,17 +82,36 @@ struct kws_upcall {
 	bool again;		/* the bucket lock: a run is deferred, so the job exists */
 	kws_done_fn done;	/* its thread's */
 	struct list_head link;	/* see upcall.c */
-	struct kws_run run;	/* a handler's */
+	struct kws_run run;	/* a handler's, or one for which the worker has no other */
 } ____cacheline_aligned_in_smp;
 
 static __always_inline bool kws_has_handler(const struct kws_job *job)
 {
-	return !job->task.fn;
+	return job->traits & __KWS_HANDLER;
 }
 
-static __always_inline bool kws_is_handlers(const struct kws_run *run)
+/* Return: the client's function. */
+static __always_inline const void *kws_job_fn(const struct kws_job *job)
 {
-	return run != &run->job->run;
+	return unlikely(job->traits & __KWS_WRAPPED) ? job->task.fn : job->body;
+}
+
+static __always_inline kws_near_t kws_job_near(const struct kws_job *job)
+{
+	return unlikely(job->traits & (__KWS_NEAR | __KWS_WRAPPED)) ? job->near : 0;
+}
+
+/* For kws_wait(). Whoever next changes job->state publishes it. */
+static __always_inline void kws_job_set_error(struct kws_job *job, int error)
+{
+	if (unlikely(error))
+		WRITE_ONCE(job->error, error);
+	WRITE_ONCE(job->failed, !!error);
+}
+
+static __always_inline int kws_job_error(const struct kws_job *job)
+{
+	return unlikely(READ_ONCE(job->failed)) ? READ_ONCE(job->error) : 0;
 }
 
 /* The caller has seen CALLED, by an acquire. Return: whether that upcall is still running. */
@@ -108,9 +127,9 @@ static __always_inline bool kws_upcall_runs(const struct kws_job *job)
 static __always_inline void kws_upcall_begin(struct kws_upcall *upcall, struct kws_job *job)
 {
 #ifdef CONFIG_LOCKDEP
-	lockdep_copy_map(&upcall->run.lockdep_map, &job->run.lockdep_map);
+	lockdep_copy_map(&upcall->run.lockdep_map, &job->lockdep_map);
 #endif
-	upcall->done = job->done;
+	upcall->done = job->traits & __KWS_CALLBACK ? job->done : NULL;
 	/* Pairs with kws_upcall_runs(), for a job whose upcall here ended before this one. */
 	atomic_long_set_release(&upcall->job, (long)job);
 	WRITE_ONCE(job->upcall, upcall);
@@ -128,7 +147,7 @@ static inline void kws_debug_job_init(struct kws_job *job) {}
 #endif
 
 /* The two runs are tracked apart, each by the address of a field of its own. */
-#define kws_pending_key(job) (&(job)->pending_epoch)
+#define kws_pending_key(job) (&(job)->holder)
 #define kws_running_key(job) (&(job)->run)
 
 static __always_inline void kws_run_begin(struct kws_run *run, struct kws_job *job,
@@ -137,7 +156,7 @@ static __always_inline void kws_run_begin(struct kws_run *run, struct kws_job *j
 	WRITE_ONCE(run->error, 0);
 	run->scope = scope;
 	run->tenant = tenant;
-	run->help = job->help;
+	run->traits = job->traits;
 	run->botched = false;
 	run->unchecked = false;
 	run->outer = NULL;
@@ -145,7 +164,10 @@ static __always_inline void kws_run_begin(struct kws_run *run, struct kws_job *j
 	run->epoch = epoch;
 	atomic_long_set(&run->live, 1);
 	run->job = job;
-	run->fn = job->fn;
+	run->fn = kws_job_fn(job);
+#ifdef CONFIG_LOCKDEP
+	lockdep_copy_map(&run->lockdep_map, &job->lockdep_map);
+#endif
 }
 
 /* Return: @state, once the pending run has started. The upcall of the one before is over. */

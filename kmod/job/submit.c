@@ -13,17 +13,24 @@ void __kws_job_init(struct kws_job *job, kws_fn body, const void *fn,
 		    const struct kws_job_attr *attr, struct module *owner, const char *name,
 		    struct lock_class_key *key)
 {
+	u8 traits = !body ? __KWS_HANDLER : body != fn ? __KWS_WRAPPED : 0;
+
+	if (attr)
+		traits |= (attr->done ? __KWS_CALLBACK : 0) | (attr->help ? __KWS_HELP : 0) |
+			  (attr->near ? __KWS_NEAR : 0);
 	kws_debug_job_init(job);
-	job->task.fn = body;
 	atomic_set(&job->state, 0);
-	job->near = attr ? attr->near : 0;
-	job->done = attr ? attr->done : NULL;
-	job->fn = fn;
-	job->owner = owner;
-	job->help = attr && attr->help;
+	job->traits = traits;
+	job->tenant = 0;
+	job->failed = false;
+	job->body = body ?: fn;
 	job->holder = 0;
-	job->run.error = 0;
-	lockdep_init_map(&job->run.lockdep_map, name, key, 0);
+	job->task.fn = fn;
+	job->near = attr ? attr->near : 0;
+	job->error = 0;
+	job->done = attr ? attr->done : NULL;
+	job->owner = owner;
+	lockdep_init_map(&job->lockdep_map, name, key, 0);
 }
 EXPORT_SYMBOL_GPL(__kws_job_init);
 
@@ -46,10 +53,10 @@ EXPORT_SYMBOL_GPL(kws_pending);
 void kws_job_aim(struct kws_queue *queue, struct kws_job *job, u8 scope)
 {
 	kws_racy();
-	job->pending_queue = queue;
 	job->pending_scope = scope | kws_queue_scope(queue) |
-			     (kws_bound_cpu(job->near ?: queue->near) < 0 ? 0 : KWS_SCOPE_BOUND);
-	job->pending_tenant = queue == kws_default_queue ? kws_tenant_enter(job->owner) : 0;
+			     (kws_bound_cpu(kws_near_of(queue, job)) < 0 ? 0 : KWS_SCOPE_BOUND);
+	if (queue == kws_default_queue)
+		kws_tenant_enter(job);
 }
 
 /* On success @job is in transit, so interrupts must be off. */
@@ -82,16 +89,15 @@ static __always_inline bool is_occupied(const struct kws_job *job)
 }
 
 /* A run in transit is due: from now on a flush waits for it. */
-void kws_job_release(struct kws_job *job)
+void kws_job_release(struct kws_queue *queue, struct kws_job *job)
 {
 	bool caller_sleeps = job->pending_scope & KWS_SCOPE_FOR_CALLER;
-	struct kws_queue *queue = job->pending_queue;
 	bool gated = unlikely(queue->ceiling) && !(job->pending_scope & KWS_SCOPE_NESTED);
 
 	job->pending_epoch = kws_epoch_enter(queue, 1);
 	if (gated)
 		job->pending_scope |= KWS_SCOPE_GATED;
-	kws_meter_submit(job);
+	kws_meter_submit(this_cpu_ptr(queue->meters), job);
 	trace_kws_submit(queue, job);
 	kws_racy();
 	if (unlikely(is_occupied(job)) && kws_job_defer(job))
@@ -100,7 +106,7 @@ void kws_job_release(struct kws_job *job)
 	if (gated)
 		kws_gate_hold(job, caller_sleeps);
 	else
-		kws_job_post(job, caller_sleeps);
+		kws_job_post(queue, job, caller_sleeps);
 }
 
 /* The caller has reserved room, if @queue is bounded. */
@@ -114,7 +120,7 @@ static int submit(struct kws_queue *queue, struct kws_job *job)
 	if (err)
 		kws_queue_free_room(queue, 0);
 	else
-		kws_job_release(job);
+		kws_job_release(queue, job);
 	local_irq_restore(flags);
 	return err;
 }
@@ -122,7 +128,7 @@ static int submit(struct kws_queue *queue, struct kws_job *job)
 /* Check @job's attributes, and reserve room for it if @queue is bounded. */
 int kws_job_reserve(struct kws_queue *queue, struct kws_job *job)
 {
-	if (unlikely(job->near) && !kws_near_valid(job->near))
+	if (kws_job_near(job) && !kws_near_valid(job->near))
 		return -EINVAL;
 	if (!queue->bound || !down_trylock(&queue->room))
 		return 0;
@@ -182,22 +188,23 @@ static int submit_bunch(struct kws_queue *queue, struct kws_job *const *jobs, in
 {
 	struct kws_job *job, *straggler = NULL;
 	struct kws_epoch *epoch;
+	struct kws_meter *meter;
 	unsigned long flags;
 	LIST_HEAD(bunch);
 	int count;
 
 	local_irq_save(flags);
+	meter = this_cpu_ptr(queue->meters);
 	for (count = 0; count < most; count++) {
 		job = jobs[count];
-		if (job->near || kws_pending(job) || kws_job_make_pending(queue, job, 0))
+		if (kws_job_near(job) || kws_pending(job) || kws_job_make_pending(queue, job, 0))
 			break;
 		if (unlikely(is_occupied(job))) {
 			straggler = job;
 			break;
 		}
-		kws_meter_submit(job);
+		kws_meter_submit(meter, job);
 		trace_kws_submit(queue, job);
-		job->posted = jiffies;
 		list_add_tail(&job->link, &bunch);
 	}
 	if (count) {
@@ -208,7 +215,7 @@ static int submit_bunch(struct kws_queue *queue, struct kws_job *const *jobs, in
 		kws_job_post_all(queue, &bunch, count);
 	}
 	if (straggler)
-		kws_job_release(straggler);
+		kws_job_release(queue, straggler);
 	local_irq_restore(flags);
 	return count + !!straggler;
 }

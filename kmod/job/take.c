@@ -16,7 +16,7 @@ static noinline void start_locking(struct kws_job *job, struct kws_run *run,
 			run->outer = waiter->outer;
 	if (upcall)
 		atomic_long_or(KWS_UPCALL_WATCHED, &upcall->job);
-	kws_bucket_advance(bucket, job, upcall ?: (void *)run, 0);
+	kws_bucket_advance(bucket, job, upcall ?: (void *)&job->run, 0);
 	state = atomic_read(&job->state);
 	while (!atomic_try_cmpxchg(&job->state, &state, kws_state_started(state, upcall)))
 		;
@@ -24,18 +24,24 @@ static noinline void start_locking(struct kws_job *job, struct kws_run *run,
 }
 
 /* Turn a run in transit into the run in progress. */
-static __always_inline struct kws_run *start(struct kws_worker *worker, struct kws_job *job)
+static __always_inline struct kws_run *start(struct kws_worker *worker, struct kws_queue *queue,
+					     struct kws_job *job)
 {
 	struct kws_upcall *upcall = kws_has_handler(job) ? worker->upcall : NULL;
-	struct kws_run *run = upcall ? &upcall->run : &job->run;
+	/* A run that the worker cannot part with has to keep the worker until it is over. */
+	bool stays = upcall || unlikely(!worker->run);
+	struct kws_run *run = stays ? &worker->upcall->run : worker->run;
 	int state;
 
-	kws_run_begin(run, job, job->pending_epoch, job->pending_scope, job->pending_tenant);
-	if (upcall) {
+	kws_run_begin(run, job, job->pending_epoch, job->pending_scope,
+		      kws_pending_tenant(queue, job));
+	if (stays)
 		run->caller = &worker->ctx;
-		WRITE_ONCE(job->run.error, 0);
+	if (upcall) {
+		kws_job_set_error(job, 0);
 		kws_upcall_begin(upcall, job);
 	} else {
+		job->run = run;
 		kws_debug_job_busy(kws_running_key(job));
 	}
 	kws_debug_job_idle(kws_pending_key(job));
@@ -51,7 +57,7 @@ static __always_inline struct kws_run *start(struct kws_worker *worker, struct k
 /* @job is in transit. Return: its run, now in progress; or NULL if its queue holds it back. */
 static __always_inline struct kws_run *try_start(struct kws_worker *worker, struct kws_job *job)
 {
-	struct kws_queue *queue = job->pending_queue;
+	struct kws_queue *queue = kws_pending_queue(job);
 	bool passed = likely(!READ_ONCE(queue->gated)) || job->pending_scope & KWS_SCOPE_NESTED ||
 		      kws_gate_pass(job);
 
@@ -61,8 +67,8 @@ static __always_inline struct kws_run *try_start(struct kws_worker *worker, stru
 		kws_budget_recall(queue);
 	if (!passed)
 		return NULL;
-	kws_meter_start(job);
-	return start(worker, job);
+	kws_meter_start(queue, job);
+	return start(worker, queue, job);
 }
 
 /* Return: the run of a job of @from's rota, now in progress; or NULL. The caller can reschedule. */

@@ -43,16 +43,15 @@ static u8 tenant_of(const struct module *module)
 	return tenant;
 }
 
-/* A job of @module, which may be NULL, has become pending. Return: what its run must leave. */
-u8 kws_tenant_enter(const struct module *module)
+/* @job has become pending on the default queue. Its run must leave job->tenant. */
+void kws_tenant_enter(struct kws_job *job)
 {
-	u8 tenant;
-
-	if (!module)
-		return 0;
-	tenant = tenant_of(module);
-	atomic_long_inc(&raw_cpu_ptr(tallies)->entered[tenant]);
-	return tenant;
+	if (unlikely(!job->tenant)) {
+		if (!job->owner)
+			return;
+		job->tenant = tenant_of(job->owner);
+	}
+	atomic_long_inc(&raw_cpu_ptr(tallies)->entered[job->tenant]);
 }
 
 /* None of the module's code runs for the run any more. */

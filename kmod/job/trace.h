@@ -67,7 +67,7 @@ TRACE_EVENT(kws_submit,
 		fill_text(queue, queue->label);
 		__entry->queue_id = queue->id;
 		__entry->job = job;
-		__entry->fn = job->fn;
+		__entry->fn = kws_job_fn(job);
 	),
 	TP_printk("pool=%s job=%p fn=%ps queue_id=%llu queue=%s", __get_str(pool), __entry->job,
 		  __entry->fn, __entry->queue_id, __get_str(queue))

@@ -12,8 +12,8 @@
 void kws_job_might_wait(struct kws_job *job)
 {
 	might_sleep();
-	lock_map_acquire(&job->run.lockdep_map);
-	lock_map_release(&job->run.lockdep_map);
+	lock_map_acquire(&job->lockdep_map);
+	lock_map_release(&job->lockdep_map);
 }
 
 /* Return: whether @job is pending, or its run or its upcall is in progress. */
@@ -58,7 +58,7 @@ static void hurry(struct kws_job *job)
 	smp_mb();
 	holder = kws_job_holder(job, &kind);
 	if (kind == KWS_UNSTAFFED && kws_budget_remove(holder, job))
-		kws_job_post(job, true);
+		kws_job_post(holder, job, true);
 	if (!holder || kind != KWS_IN_INBOX)
 		return;
 	/* If it is still at this CPU, whoever was woken for it is slow, and ours will be sooner. */
@@ -129,13 +129,13 @@ int kws_job_wait(struct kws_job *job)
 	 * Pairs with the last write to state in kws_job_finish() and kws_job_unwatch().
 	 */
 	if (!atomic_read_acquire(&job->state))
-		return READ_ONCE(job->run.error);
+		return kws_job_error(job);
 	enlist(bucket, &waiter);
 	/* An upcall can submit its job and end while we look, so look at the state once more. */
 	while ((follow(&waiter) || (kws_pending(job) && follow(&waiter))) &&
 	       !(kws_flawed(EARLY_COMPLETION) && !(atomic_read(&job->state) & KWS_JOB_BUSY)))
 		sleep_locked(bucket, &waiter, MAX_SCHEDULE_TIMEOUT);
-	error = READ_ONCE(job->run.error);
+	error = kws_job_error(job);
 	dismiss(bucket, &waiter);
 	return error;
 }
@@ -180,7 +180,7 @@ static void skip_delay(struct kws_bucket *bucket, struct kws_waiter *waiter)
 		removed = holder && kws_delay_remove(holder, job);
 		raw_spin_unlock(&bucket->lock);
 		if (removed)
-			kws_job_release(job);
+			kws_job_release(holder, job);
 		if (epoch)
 			kws_epoch_leave(epoch, 1);
 		local_irq_enable();
@@ -235,7 +235,7 @@ int kws_waiter_submit(struct kws_waiter *waiter, struct kws_queue *queue, u8 sco
 	}
 	waiter->stage = job;
 	raw_spin_unlock(&bucket->lock);
-	kws_job_release(job);
+	kws_job_release(queue, job);
 	local_irq_enable();
 	return 0;
 }

@@ -91,10 +91,8 @@ u64 kws_activity_cpu_ns(struct kws_queue *queue)
 /* The lock of the list that holds @job is held. */
 static void consider(struct kws_oldest *oldest, const struct kws_job *job, const char *reason)
 {
-	u32 waited = (u32)jiffies - job->due;
-
-	if (!oldest->reason || waited > oldest->waited)
-		*oldest = (struct kws_oldest) { reason, job->fn, waited };
+	if (!oldest->reason || kws_meter_due(job) < oldest->due)
+		*oldest = (struct kws_oldest) { reason, kws_job_fn(job), kws_meter_due(job) };
 }
 
 static const char *gate_reason(const struct kws_queue *queue, const struct kws_job *job)
@@ -128,7 +126,7 @@ static void search_bucket(struct kws_bucket *bucket, const struct kws_queue *que
 		return;
 	raw_spin_lock_irq(&bucket->lock);
 	list_for_each_entry(job, &bucket->deferred, link)
-		if (job->pending_queue->origin == queue)
+		if (kws_pending_queue(job)->origin == queue)
 			consider(oldest, job, "previous_run");
 	raw_spin_unlock_irq(&bucket->lock);
 }
@@ -181,7 +179,7 @@ void kws_activity_oldest(struct kws_queue *queue, struct kws_oldest *oldest)
 	unsigned int i;
 
 	*oldest = (struct kws_oldest) {};
-	/* Of runs from one jiffy, those that are further on are older. */
+	/* Of runs with one time, those that are further on are older. */
 	for (branch = queue; branch; branch = kws_next_branch(branch)) {
 		search_stations(branch, oldest);
 		search_queue(branch, oldest);

@@ -22,7 +22,7 @@ struct kws_activity {
 struct kws_oldest {
 	const char *reason;	/* docs/administration.md lists them */
 	const void *fn;
-	u32 waited;		/* in jiffies */
+	u64 due;		/* by ktime_get_ns() */
 };
 
 /* activity.c; the pool's mutex is held, and all cover the queue's annexes too */

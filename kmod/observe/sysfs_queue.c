@@ -86,7 +86,8 @@ static ssize_t show_oldest(const struct kws_subject *of, char *buf)
 	if (!oldest.reason)
 		return 0;
 	return end_with_name(buf, sysfs_emit(buf, "%s %llu", oldest.reason,
-					     jiffies64_to_msecs(oldest.waited)), oldest.fn);
+					     div_u64(ktime_get_ns() - oldest.due, NSEC_PER_MSEC)),
+			     oldest.fn);
 }
 
 static ssize_t show_in_progress(const struct kws_subject *of, char *buf)

@@ -30,30 +30,34 @@ static void report(const struct kws_pool *pool, const struct kws_queue *queue, c
 struct oldest {
 	const struct kws_queue *queue;
 	const void *fn;
-	u32 waited;	/* in jiffies */
+	u64 due;
 };
 
 static void find_oldest(struct kws_inbox *inbox, void *arg)
 {
 	const struct kws_job *job = list_first_entry(&inbox->ready, struct kws_job, link);
-	u32 waited = (u32)jiffies - job->posted;
+	u64 due = kws_meter_due(job);
 	struct oldest *oldest = arg;
 
-	if (!oldest->queue || waited > oldest->waited)
-		*oldest = (struct oldest) { job->pending_queue, job->fn, waited };
+	if (!oldest->queue || due < oldest->due)
+		*oldest = (struct oldest) { kws_pending_queue(job), kws_job_fn(job), due };
 }
 
 /* Return: whether a job waits in @rota. */
 static bool check_rota(const struct kws_pool *pool, struct kws_rota *rota, unsigned int most)
 {
 	struct oldest oldest = {};
+	unsigned int seconds;
 	bool late;
 
 	if (kws_rota_busy(rota))
 		kws_rota_for_each(rota, find_oldest, &oldest);
-	late = oldest.queue && oldest.waited / HZ >= most;
+	rota->looks = oldest.queue ? rota->looks + 1 : 0;
+	/* The time that a job has spent at its queue's gate is not the pool's fault. */
+	seconds = min_t(u64, rota->looks, div_u64(ktime_get_ns() - oldest.due, NSEC_PER_SEC));
+	late = seconds >= most;
 	if (late && !rota->late && __ratelimit(&reports))
-		report(pool, oldest.queue, oldest.fn, "waited", oldest.waited / HZ);
+		report(pool, oldest.queue, oldest.fn, "waited", seconds);
 	rota->late = late;
 	return oldest.queue;
 }

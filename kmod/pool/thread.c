@@ -48,6 +48,7 @@ void kws_worker_free(struct kws_worker *worker)
 	xa_erase(&worker->pool->workers, worker->id);
 	free_cpumask_var(worker->scratch);
 	kws_upcall_put(worker->upcall);
+	kfree(worker->run);
 	kfree(worker->stolen_from);
 	kvfree(worker);
 }

@@ -13,12 +13,6 @@ struct kws_worker *kws_current_worker(void)
 	return kws_sleep_hook_worker();
 }
 
-/* A loop, a sort, a worklist and a stream's item have a body of kws's own. */
-static bool is_clients(const struct kws_run *run)
-{
-	return kws_is_handlers(run) || run->fn == run->job->task.fn;
-}
-
 /**
  * kws_current_job() - which job is the caller working for?
  *
@@ -37,7 +31,7 @@ struct kws_job *kws_current_job(void)
 	if (!worker)
 		return NULL;
 	for (run = worker->ctx.run; run; run = run->outer)
-		if (is_clients(run))
+		if (!(run->traits & __KWS_WRAPPED))
 			return run->job;
 	return (struct kws_job *)(atomic_long_read(&worker->upcall->job) & ~KWS_UPCALL_WATCHED);
 }

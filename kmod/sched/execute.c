@@ -6,9 +6,13 @@
  * A worker that leaves a job first runs the spawns that it holds for it, for
  * they could be buried under whatever it does next. If that takes long, its
  * station gets another server: see cpu/station.c.
+ *
+ * A job's run lies in memory of the worker that starts it. If spawns outlast the root, that worker
+ * leaves the memory to whoever ends the run, and gets more when it can.
  */
 #include <linux/export.h>
 #include <linux/sched/mm.h>
+#include <linux/slab.h>
 
 #include "job/trace.h"
 #include "sched.h"
@@ -149,13 +153,16 @@ static __always_inline void run_tasks(struct kws_worker *worker, const struct kw
 	struct kws_ctx *ctx = &worker->ctx;
 	struct kws_task *task = work->task;
 	struct kws_run *run = work->run;
-	kws_fn fn = task->fn;
+	kws_fn fn = work->kind == KWS_WORK_ROOT ? run->job->body : task->fn;
 	int err;
 
 	/* Even if the run has failed already: a body that is not called cannot clean up. */
-	err = fn ? __kws_invoke(ctx, task, fn) : __kws_invoke(ctx, task, handler_body);
+	if (work->kind == KWS_WORK_ROOT && run->traits & __KWS_HANDLER)
+		err = __kws_invoke(ctx, task, handler_body);
+	else
+		err = __kws_invoke(ctx, task, fn);
 	for (;;) {
-		check_joins(worker, visit, fn ?: run->fn);
+		check_joins(worker, visit, fn);
 		if (unlikely(err))
 			kws_run_fail(run, err);
 		kws_count(&ctx->tasks);
@@ -232,6 +239,13 @@ static __always_inline void outstay_spawns(struct kws_worker *worker, struct kws
 	kws_hide_run(worker);
 }
 
+/* @run is over, and the worker that started it has left. */
+static noinline void inherit(struct kws_worker *worker, struct kws_run *run)
+{
+	kfree(worker->run);
+	worker->run = run;
+}
+
 /* @run is over. Return: the epoch that is still to be left. */
 static __always_inline struct kws_epoch *finish(struct kws_worker *worker, struct kws_run *run)
 {
@@ -240,13 +254,15 @@ static __always_inline struct kws_epoch *finish(struct kws_worker *worker, struc
 
 	/* The callback may free the job, and is no body to nest a run in. */
 	WRITE_ONCE(worker->ctx.run, NULL);
-	if (kws_is_handlers(run) || run->job->done) {
+	if (run->traits & (__KWS_HANDLER | __KWS_CALLBACK)) {
 		kws_show_run(worker, run);
 		kws_job_finish_upcall(run, worker->upcall);
 		kws_hide_run(worker);
 	} else {
-		kws_job_finish(run->job);
+		kws_job_finish(run);
 	}
+	if (unlikely(!run->caller && run != worker->run))
+		inherit(worker, run);
 	kws_racy();
 	if (unlikely(scope & KWS_SCOPE_GATED))
 		kws_gate_leave(epoch->queue);
@@ -282,6 +298,8 @@ static __always_inline struct kws_epoch *execute(struct kws_worker *worker, stru
 		outstay_spawns(worker, work.run);
 	if (over || stays)
 		epoch = finish(worker, work.run);
+	else if (from_loop && work.run == worker->run)
+		worker->run = NULL;
 	leave(worker, &visit);
 	return epoch;
 }
@@ -300,7 +318,7 @@ static __always_inline void prepare_root(struct kws_worker *worker, struct kws_r
 	kws_queue_free_room(queue, run->scope);
 	if (unlikely(run->scope & KWS_SCOPE_BOUND)) {
 		run->caller = &worker->ctx;
-		kws_bind(worker, kws_bound_cpu(run->job->near ?: queue->near));
+		kws_bind(worker, kws_bound_cpu(kws_near_of(queue, run->job)));
 	}
 }
 

@@ -163,7 +163,7 @@ static __always_inline long slack_to_help(const struct kws_worker *worker, const
 {
 	if (!wait->child)
 		return max(worker->slack - KWS_NEST_COST, 0L);
-	if (wait->run->help)
+	if (wait->run->traits & __KWS_HELP)
 		return kws_stack_slack(worker->ctx.stack_limit);
 	return worker->slack - KWS_NEST_COST;
 }
@@ -174,7 +174,8 @@ static bool find_help(struct kws_worker *worker, const struct wait *wait, struct
 
 	if (wait->child)
 		return leapfrog(worker, wait, work) ||
-		       (wait->run->help && kws_steal(worker, KWS_STEAL_FORKS, wait->run, work));
+		       (wait->run->traits & __KWS_HELP &&
+			kws_steal(worker, KWS_STEAL_FORKS, wait->run, work));
 	if (kws_deque_size(&worker->forks) <= 0 && worker->slack >= KWS_NEST_COST)
 		kinds |= KWS_STEAL_FORKS;
 	return kws_steal(worker, kinds, wait->run, work);

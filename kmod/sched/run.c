@@ -17,24 +17,26 @@ static u8 nested_scope(const struct kws_worker *worker)
 }
 
 /* Start a run that was never pending. Return: false unless @job is wholly idle. */
-static bool start_here(struct kws_queue *queue, struct kws_job *job, struct kws_worker *worker)
+static bool start_here(struct kws_queue *queue, struct kws_job *job, struct kws_run *run,
+		       struct kws_worker *worker)
 {
 	struct kws_bucket *bucket = kws_bucket_of(job);
 	unsigned long flags;
 	bool idle;
 	int state;
 
-	/* The lock keeps a canceller's error from being wiped by kws_run_begin(). */
+	/* The lock keeps a canceller away until job->run is set. */
 	raw_spin_lock_irqsave(&bucket->lock, flags);
 	state = atomic_read(&job->state);
 	idle = !(state & ~KWS_JOB_WATCHED) &&
 	       atomic_try_cmpxchg(&job->state, &state, state | KWS_JOB_RUNNING);
 	if (idle) {
 		kws_debug_job_busy(kws_running_key(job));
-		kws_run_begin(&job->run, job, kws_epoch_enter(queue, 1),
+		kws_run_begin(run, job, kws_epoch_enter(queue, 1),
 			      kws_queue_scope(queue) | nested_scope(worker), 0);
-		job->run.outer = worker->ctx.run;
-		job->run.caller = &worker->ctx;
+		run->outer = worker->ctx.run;
+		run->caller = &worker->ctx;
+		job->run = run;
 		kws_meter_at_once(queue);
 		trace_kws_submit(queue, job);
 	}
@@ -51,15 +53,12 @@ static int outlast(struct kws_job *job, int error)
 	return error;
 }
 
-static int finish_here(struct kws_job *job)
+static int finish_here(struct kws_run *run)
 {
-	struct kws_epoch *epoch = job->run.epoch;
-	int error = READ_ONCE(job->run.error);
-
-	kws_job_finish(job);
+	kws_job_finish(run);
 	kws_racy();
-	kws_epoch_leave(epoch, 1);
-	return outlast(job, error);
+	kws_epoch_leave(run->epoch, 1);
+	return outlast(run->job, READ_ONCE(run->error));
 }
 
 /* Return: whether a run on @queue may skip its gate and its bound. */
@@ -95,7 +94,7 @@ static bool fit_to_be_guest(const struct kws_pool *pool)
 
 static struct kws_worker *guest_enter(struct kws_queue *queue, const struct kws_job *job)
 {
-	struct kws_station *station = kws_pool_station(queue->pool, job->near ?: queue->near);
+	struct kws_station *station = kws_pool_station(queue->pool, kws_near_of(queue, job));
 	struct kws_worker *guest = station->guest;
 
 	/* Pairs with the release in guest_leave(): we see the worker as its last guest left it. */
@@ -185,15 +184,15 @@ static noinline bool hand_over(struct kws_queue *queue, struct kws_job *job,
 	return !withdrawn;
 }
 
-static __always_inline void work_on(struct kws_worker *worker, struct kws_job *job)
+static __always_inline void work_on(struct kws_worker *worker, struct kws_run *run)
 {
-	kws_execute_nested(worker, &(struct kws_work) { KWS_WORK_ROOT, &job->run, &job->task });
-	kws_await_spawns(worker, &job->run);
+	kws_execute_nested(worker, &(struct kws_work) { KWS_WORK_ROOT, run, &run->job->task });
+	kws_await_spawns(worker, run);
 }
 
 /* @job is bound to @cpu, unless that is negative. */
 static __always_inline int run_nested(struct kws_queue *queue, struct kws_job *job,
-				      struct kws_worker *worker, int cpu)
+				      struct kws_run *run, struct kws_worker *worker, int cpu)
 {
 	/* A guest's thread is not ours to move. */
 	bool elsewhere = cpu >= 0 && worker->role == KWS_GUEST;
@@ -205,14 +204,14 @@ static __always_inline int run_nested(struct kws_queue *queue, struct kws_job *j
 		return result;
 	if (__kws_stack_pointer() - KWS_NEST_COST < worker->ctx.stack_limit)
 		return -EOVERFLOW;
-	if (!start_here(queue, job, worker))
+	if (!start_here(queue, job, run, worker))
 		return submit_and_wait(queue, job);
 	if (unlikely(cpu >= 0))
 		kws_bind(worker, cpu);
-	work_on(worker, job);
+	work_on(worker, run);
 	if (unlikely(cpu >= 0))
 		kws_bind(worker, outer_cpu);
-	return finish_here(job);
+	return finish_here(run);
 }
 
 /**
@@ -240,6 +239,7 @@ static __always_inline int run_nested(struct kws_queue *queue, struct kws_job *j
 int kws_run(struct kws_queue *queue, struct kws_job *job)
 {
 	struct kws_worker *worker = kws_current_worker();
+	struct kws_run run;
 	bool started;
 	int cpu;
 
@@ -248,15 +248,15 @@ int kws_run(struct kws_queue *queue, struct kws_job *job)
 	/* Work for a cgroup stays in it. */
 	if (worker && unlikely(worker->pool->queue) && worker->pool->queue->origin == queue)
 		queue = worker->pool->queue;
-	if (!kws_near_valid(job->near))
+	if (!kws_near_valid(kws_job_near(job)))
 		return -EINVAL;
 	/* An upcall is promised a worker's stack, and may submit a run that we must wait for. */
-	if (job->done || kws_has_handler(job) || !may_bypass(queue, worker))
+	if (job->traits & (__KWS_HANDLER | __KWS_CALLBACK) || !may_bypass(queue, worker))
 		return submit_and_wait(queue, job);
 
-	cpu = kws_bound_cpu(job->near ?: queue->near);
+	cpu = kws_bound_cpu(kws_near_of(queue, job));
 	if (worker && worker->pool == queue->pool)
-		return run_nested(queue, job, worker, cpu);
+		return run_nested(queue, job, &run, worker, cpu);
 	if (worker || cpu >= 0)
 		return submit_and_wait(queue, job);
 
@@ -264,12 +264,12 @@ int kws_run(struct kws_queue *queue, struct kws_job *job)
 	worker = guest_enter(queue, job);
 	if (!worker)
 		return submit_and_wait(queue, job);
-	started = start_here(queue, job, worker);
+	started = start_here(queue, job, &run, worker);
 	if (started) {
-		kws_show_run(worker, &job->run);
-		work_on(worker, job);
+		kws_show_run(worker, &run);
+		work_on(worker, &run);
 	}
 	guest_leave(worker);
-	return started ? finish_here(job) : submit_and_wait(queue, job);
+	return started ? finish_here(&run) : submit_and_wait(queue, job);
 }
 EXPORT_SYMBOL_GPL(kws_run);

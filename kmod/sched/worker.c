@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The life of a pool's threads: what to run next, and when to stop looking. */
 #include <linux/kthread.h>
+#include <linux/slab.h>
 
 #include "compat.h"
 #include "sched.h"
@@ -84,6 +85,14 @@ static noinline void end_search(struct kws_worker *worker, const struct kws_work
 		kws_wake_more(worker->station);
 }
 
+/* A worker can do without, so this need not wait for memory. A line of its own keeps it fast. */
+static __always_inline void provide_run(struct kws_worker *worker)
+{
+	if (unlikely(!worker->run))
+		worker->run = kmalloc(L1_CACHE_ALIGN(sizeof(*worker->run)),
+				      GFP_NOWAIT | __GFP_NOWARN);
+}
+
 /* The loop of primaries and spares. */
 static void serve(struct kws_worker *worker)
 {
@@ -95,6 +104,7 @@ static void serve(struct kws_worker *worker)
 			kws_repin(worker);
 		if (need_resched())
 			cond_resched();
+		provide_run(worker);
 		serving = kws_is_server(worker) || kws_try_to_serve(worker);
 		if ((!serving || !find_work(worker, KWS_STEAL_NEARBY, &work)) &&
 		    !wait_for_work(worker, &work))
@@ -123,6 +133,7 @@ static void rescue(struct kws_worker *worker)
 		for (;;) {
 			if (kws_must_repin(worker))
 				kws_repin(worker);
+			provide_run(worker);
 			if (!kws_root_work(kws_job_rescue(worker), &work))
 				break;
 			kws_execute(worker, &work);

@@ -85,9 +85,11 @@ static void the_cpu_need_not_be_the_pools(struct kunit *test)
 	/* The worker is back where it belongs. */
 	KUNIT_EXPECT_EQ(test, rig_on_worker(queue, &job->job), 0);
 	KUNIT_EXPECT_EQ(test, job->cpu, 0);
-	job->job.near = kws_on_cpu(nr_cpu_ids);
+	kws_job_init(&job->job, rig_job_body,
+		     &(struct kws_job_attr) { .near = kws_on_cpu(nr_cpu_ids) });
 	KUNIT_EXPECT_EQ(test, kws_submit(queue, &job->job), -EINVAL);
-	job->job.near = kws_on_cpu(UINT_MAX);
+	kws_job_init(&job->job, rig_job_body,
+		     &(struct kws_job_attr) { .near = kws_on_cpu(UINT_MAX) });
 	KUNIT_EXPECT_EQ(test, kws_submit(queue, &job->job), -EINVAL);
 }
 

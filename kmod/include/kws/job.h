@@ -49,7 +49,7 @@ void __kws_job_init(struct kws_job *job, kws_fn body, const void *fn,
 
 #ifdef CONFIG_LOCKDEP
 #define __KWS_STATIC_MAP(name) \
-	.run.lockdep_map = STATIC_LOCKDEP_MAP_INIT("(kws_job)" #name, &(name))
+	.lockdep_map = STATIC_LOCKDEP_MAP_INIT("(kws_job)" #name, &(name))
 #else
 #define __KWS_STATIC_MAP(...)
 #endif
@@ -57,12 +57,12 @@ void __kws_job_init(struct kws_job *job, kws_fn body, const void *fn,
 /**
  * KWS_JOB_INITIALIZER() - the value of a static job with default options
  * @name: the job itself, which may be a member of a static struct
- * @body: as for kws_job_init()
+ * @fn: as for kws_job_init()
  */
-#define KWS_JOB_INITIALIZER(name, body)						\
+#define KWS_JOB_INITIALIZER(name, fn)						\
 	{									\
-		.task.fn = __kws_body_of(body), .fn = (body),			\
-		.owner = THIS_MODULE, __KWS_STATIC_MAP(name)			\
+		.traits = _Generic(fn, kws_handler_fn : __KWS_HANDLER, kws_fn : 0), \
+		.body = (fn), .owner = THIS_MODULE, __KWS_STATIC_MAP(name)	\
 	}
 
 int __must_check kws_run(struct kws_queue *queue, struct kws_job *job);

@@ -97,23 +97,30 @@ static inline kws_near_t kws_on_cpu(unsigned int cpu)
 	return kws_near_cpu(min_t(unsigned int, cpu, __KWS_ON_CPU - 2)) | __KWS_ON_CPU;
 }
 
+/* Private. What a job has besides a plain body. */
+#define __KWS_HANDLER	0x01
+#define __KWS_CALLBACK	0x02
+#define __KWS_HELP	0x04
+#define __KWS_NEAR	0x08
+#define __KWS_WRAPPED	0x10	/* the body is kws's own, and task.fn the client's function */
+
 /*
- * Private. A run in progress. It lies in its job, unless a handler may free that. The fields
- * that are not marked A, for atomic, are set before its first body starts.
+ * Private. A run in progress. It belongs to the thread that started it, and never lies in the job.
+ * The fields that are not marked A, for atomic, are set before its first body starts.
  */
 struct kws_run {
 	int error;			/* A: its first */
-	u8 scope;			/* KWS_SCOPE_* in job/state.h */
-	u8 tenant;			/* see job/tenant.c */
-	bool help;
 	bool botched;			/* A: see sched/misuse.c */
 	bool unchecked;			/* A: some joins skip the test for an error */
+	u8 scope;			/* KWS_SCOPE_* in job/state.h */
+	u8 tenant;			/* see job/tenant.c */
+	u8 traits;			/* the job's */
 	struct kws_run *outer;		/* the run whose body called kws_run() for this one */
 	struct kws_ctx *caller;		/* the thread that waits for its spawns, and ends it */
 	struct kws_epoch *epoch;
 	atomic_long_t live;		/* A: unfinished spawns, plus credit that workers hold */
 	struct kws_job *job;		/* a handler may have freed it */
-	const void *fn;			/* the job's */
+	const void *fn;			/* the client's function, as traces name it */
 #ifdef CONFIG_LOCKDEP
 	struct lockdep_map lockdep_map;	/* the job's */
 #endif
@@ -122,6 +129,9 @@ struct kws_run {
 /*
  * A root computation. Only @task is public: the job's body receives it.
  *
+ * A plain run touches nothing from @task on. That is one without a hint, a handler or a callback,
+ * that does not fail. On a 64-bit machine the fields before it fill one cache line.
+ *
  * Locking codes:
  * I: set by kws_job_init().
  * P: belongs to the pending run; written by whoever holds that run.
@@ -129,30 +139,32 @@ struct kws_run {
  * A: atomic.
  */
 struct kws_job {
-	struct kws_task task;		/* I; it has no function if the job has a handler */
 	atomic_t state;			/* A: KWS_JOB_* in job/state.h */
-	kws_near_t near;		/* I; a loop sets it again for each start */
-	kws_done_fn done;		/* I */
-	const void *fn;			/* I: the client's function, as traces name it */
-	struct module *owner;		/* I; only for comparing */
-	bool help;			/* I */
+	u8 traits;			/* I */
+	u8 tenant;			/* P: that of @owner, or 0 until it has been looked up */
 	u8 pending_scope;		/* P: KWS_SCOPE_* in job/state.h */
-	u8 pending_tenant;		/* P */
-	u32 posted;			/* P: the jiffy in which it reached an inbox */
-	union {				/* P: under the lock of the list that holds it */
+	bool failed;			/* A: the latest run that ended has left an @error */
+	const void *body;		/* I: a kws_fn, or a handler */
+	struct kws_run *run;		/* R; for others, only while they watch the job */
+	unsigned long holder;		/* P: the list that holds it, or 0; under its lock */
+	union {				/* P: under the lock of that list */
 		struct {
 			struct list_head link;
-			u64 due_ns;		/* all three: see job/meter.h */
-			unsigned int weight;
-			u32 due;
+			struct kws_epoch *pending_epoch;
+			u64 due;	/* see job/meter.h */
 		};
 		struct timerqueue_node timer;
 	};
-	struct kws_queue *pending_queue;	/* P */
-	unsigned long holder;			/* P: that list, or 0; under its lock */
-	struct kws_epoch *pending_epoch;	/* P */
+
+	struct kws_task task;
+	kws_near_t near;		/* I; a loop sets it again for each start */
+	int error;			/* A */
+	kws_done_fn done;		/* I */
+	struct module *owner;		/* I; only for comparing */
 	struct kws_upcall *upcall;	/* R, and READ_ONCE(): see job/watch.c */
-	struct kws_run run;		/* R; its error outlasts it */
+#ifdef CONFIG_LOCKDEP
+	struct lockdep_map lockdep_map;	/* I */
+#endif
 };
 
 #endif

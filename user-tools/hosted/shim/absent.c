@@ -47,11 +47,6 @@ int kws_tenants_init(void)
 	return 0;
 }
 
-u8 kws_tenant_enter(const struct module *module)
-{
-	return 0;
-}
-
 bool kws_tenant_is_idle(const struct module *module)
 {
 	return true;
@@ -72,6 +67,7 @@ int kws_cgroup_admit(struct kws_annex *annex, struct task_struct *task)
 void kws_cgroup_dismiss(struct task_struct *task) {}
 void kws_annexes_await(struct kws_queue *queue) {}
 void kws_annexes_exit(void) {}
+void kws_tenant_enter(struct kws_job *job) {}
 void kws_tenant_leave(u8 tenant) {}
 void kws_tenant_forget(const struct module *module) {}
 void kws_tenants_exit(void) {}
