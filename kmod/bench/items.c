@@ -24,13 +24,18 @@ struct carrier {
 	void (*submit)(u32 begin, u32 end);
 };
 
+/* As docs/api.md advises. A work item, being smaller, never lies across two lines either. */
+struct aligned_job {
+	struct kws_job job;
+} ____cacheline_aligned;
+
 /* Set for the round. */
 static struct carrier carrier __read_mostly;
 static struct kws_job **pointers __read_mostly;
 /* One array, so that an item's address gives its index. */
 static union {
 	void *memory;
-	struct kws_job *jobs;
+	struct aligned_job *jobs;
 	struct work_struct *works;
 	struct kthread_work *kworks;
 } array __read_mostly;
@@ -124,15 +129,15 @@ int items_serial(void)
 
 static int job_body(struct kws_ctx *ctx, struct kws_task *task)
 {
-	items_run(container_of(task, struct kws_job, task) - array.jobs);
+	items_run(container_of(task, struct aligned_job, job.task) - array.jobs);
 	return 0;
 }
 
 static void init_job(u32 index)
 {
-	kws_job_init(&array.jobs[index], job_body, NULL);
+	kws_job_init(&array.jobs[index].job, job_body, NULL);
 	if (pointers)
-		pointers[index] = &array.jobs[index];
+		pointers[index] = &array.jobs[index].job;
 }
 
 /* A batch that stops short shows in the result. */
@@ -144,14 +149,14 @@ static void submit_jobs(u32 begin, u32 end)
 		ret = kws_submit_batch(bench.queue, pointers + begin, end - begin);
 	else
 		while (!ret && begin < end)
-			ret = kws_submit(bench.queue, &array.jobs[begin++]);
+			ret = kws_submit(bench.queue, &array.jobs[begin++].job);
 	if (ret < 0)
 		bench_fail(ret);
 }
 
 int items_kws(void)
 {
-	static const struct carrier jobs = { sizeof(struct kws_job), init_job, submit_jobs };
+	static const struct carrier jobs = { sizeof(*array.jobs), init_job, submit_jobs };
 	int err;
 
 	pointers = items.batch ? bench_alloc_array(items.count, sizeof(*pointers)) : NULL;

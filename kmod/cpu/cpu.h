@@ -51,21 +51,24 @@ static __always_inline struct kws_station *kws_pool_station(struct kws_pool *poo
 enum kws_takers kws_task_takers(const struct kws_worker *victim);
 bool kws_spare_may_steal(const struct kws_worker *victim, bool fork);
 bool kws_tasks_overdue(const struct kws_worker *victim, struct kws_station *thief_home);
-enum kws_takers kws_survey(struct kws_pool *pool, bool *active);
+enum kws_takers kws_survey(struct kws_pool *pool, unsigned int district, bool *active,
+			   struct kws_station **source);
 
 void kws_alert_all(struct kws_pool *pool, const struct kws_run *run);
 
 /* wake.c */
-void kws_search_begin(struct kws_worker *worker);
-bool kws_search_end(struct kws_worker *worker);
-bool kws_search_crowded(const struct kws_pool *pool);
+void kws_search_begin(struct kws_worker *worker, struct kws_station *quarry);
+struct kws_station *kws_search_end(struct kws_worker *worker);
+void kws_search_hand_on(struct kws_station *home, struct kws_station *quarry);
+bool kws_pool_has_idle(const struct kws_pool *pool);
 void kws_wake_here(struct kws_station *station);
-void kws_wake_one(struct kws_station *station, bool cpu_taken, enum kws_takers takers);
 void kws_wake_more(struct kws_station *station);
+void kws_wake_for_all(struct kws_station *station, bool cpu_taken);
 void kws_relieve(struct kws_station *station);
 void kws_notify(struct kws_station *station, bool cpu_taken);
 void kws_notify_jobs(struct kws_station *station, const struct kws_inbox *inbox, bool cpu_taken);
 void kws_recheck(struct kws_station *station, bool cpu_taken);
+void kws_recheck_needy(struct kws_station *station, bool cpu_taken);
 
 /* tick.c */
 void kws_tick_init(struct kws_pool *pool);

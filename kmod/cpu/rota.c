@@ -15,6 +15,8 @@
  *
  * While only one inbox has jobs that may start, nothing is timed.
  */
+#include <linux/prefetch.h>
+
 #include "cpu.h"
 
 #define HIGH_WEIGHT	8
@@ -67,28 +69,11 @@ static void set_enrolled(struct kws_rota *rota, struct kws_inbox *inbox, bool en
 		WRITE_ONCE(rota->nr_rescuable, rota->nr_rescuable + (enrolled ? 1 : -1));
 }
 
-/* @inbox has just been given jobs. Return: whether it had none before. */
-static bool enrol(struct kws_rota *rota, struct kws_inbox *inbox)
+/* @inbox had no jobs, and has just been given some. */
+void kws_rota_enrol(struct kws_rota *rota, struct kws_inbox *inbox)
 {
-	if (inbox->enrolled)
-		return false;
 	list_add_tail(&inbox->arrival, &rota->arrivals);
 	set_enrolled(rota, inbox, true);
-	return true;
-}
-
-/* Return: whether the caller must tell the pool. If not, whoever added the first job does so. */
-bool kws_rota_push(struct kws_rota *rota, struct kws_inbox *inbox, struct kws_job *job)
-{
-	bool first;
-
-	raw_spin_lock(&rota->in_lock);
-	list_add_tail(&job->link, &inbox->incoming);
-	kws_job_set_holder(job, inbox, KWS_IN_INBOX);
-	rota->pushed++;
-	first = enrol(rota, inbox);
-	raw_spin_unlock(&rota->in_lock);
-	return first;
 }
 
 /* As kws_rota_push(), for a short list of @count jobs. */
@@ -103,7 +88,9 @@ bool kws_rota_push_all(struct kws_rota *rota, struct kws_inbox *inbox, struct li
 		kws_job_set_holder(job, inbox, KWS_IN_INBOX);
 	list_splice_tail(jobs, &inbox->incoming);
 	rota->pushed += count;
-	first = enrol(rota, inbox);
+	first = !inbox->enrolled;
+	if (first)
+		kws_rota_enrol(rota, inbox);
 	raw_spin_unlock(&rota->in_lock);
 	return first;
 }
@@ -318,6 +305,8 @@ static __always_inline struct kws_job *pop(struct kws_rota *rota, struct kws_inb
 
 	list_del(&job->link);
 	kws_job_clear_holder(job);
+	/* The next take will write to this one. */
+	prefetchw(inbox->ready.next->next);
 	refill_if_dry(rota, inbox);
 	return job;
 }

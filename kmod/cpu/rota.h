@@ -129,9 +129,29 @@ static __always_inline struct kws_inbox *kws_inbox_at(const struct kws_account *
 
 void kws_rota_init(struct kws_rota *rota);
 void kws_inboxes_init(struct kws_account *account, unsigned int cpu);
+void kws_rota_enrol(struct kws_rota *rota, struct kws_inbox *inbox);
+
+/*
+ * Interrupts are off. Return: whether the caller must tell the pool. If not, whoever added the
+ * first job does so.
+ */
+static __always_inline bool kws_rota_push(struct kws_rota *rota, struct kws_inbox *inbox,
+					  struct kws_job *job)
+{
+	bool first;
+
+	raw_spin_lock(&rota->in_lock);
+	list_add_tail(&job->link, &inbox->incoming);
+	kws_job_set_holder(job, inbox, KWS_IN_INBOX);
+	rota->pushed++;
+	first = !inbox->enrolled;
+	if (unlikely(first))
+		kws_rota_enrol(rota, inbox);
+	raw_spin_unlock(&rota->in_lock);
+	return first;
+}
 
 /* Interrupts must be off for these. A job that they return or remove is in transit. */
-bool kws_rota_push(struct kws_rota *rota, struct kws_inbox *inbox, struct kws_job *job);
 bool kws_rota_push_all(struct kws_rota *rota, struct kws_inbox *inbox, struct list_head *jobs,
 		       int count);
 struct kws_job *kws_rota_take(struct kws_rota *rota, struct kws_station *taker_home);

@@ -36,8 +36,7 @@ static void update_idle(struct kws_station *station)
 	if (idle == station->idle)
 		return;
 	WRITE_ONCE(station->idle, idle);
-	assign_bit(station->index, station->pool->idle_map, idle);
-	atomic_add(idle ? 1 : -1, &station->pool->nr_idle);
+	assign_bit(station->index % KWS_DISTRICT_SIZE, &station->district->idle, idle);
 }
 
 static void set_hog(struct kws_worker *worker, bool hog)

@@ -29,8 +29,7 @@
 #include "rota.h"
 #include "victims.h"
 
-/* Most searches, for work or for a parked worker, go no further than this many victims. */
-#define KWS_NEIGHBOURS		15U
+#define KWS_DISTRICT_SIZE	16U
 
 /* The slack lets the tick share an interrupt with the scheduler's. */
 #define KWS_TICK_NS		(2 * NSEC_PER_MSEC)
@@ -38,10 +37,17 @@
 
 struct kws_worker;
 
+/* Stations with neighbouring indices share these, so that no line is written by all: see wake.c. */
+struct kws_district {
+	atomic_t searching;			/* A: the searchers that stand for it */
+	unsigned long idle ____cacheline_aligned_in_smp;	/* each bit is a station's: S+ */
+};
+
 struct kws_station {
 	struct kws_pool *pool;			/* I */
 	unsigned int cpu;			/* I */
 	unsigned int index;			/* I: in pool->stations */
+	struct kws_district *district;		/* I */
 	struct kws_worker *primary;		/* I */
 	struct kws_worker *guest;		/* I */
 	struct kws_victim *victims;		/* M+: every other station */
@@ -60,6 +66,7 @@ struct kws_station {
 	unsigned int nr_hogs;			/* S+: of those */
 	bool idle;				/* S+ */
 	bool spare_ordered;			/* S+ */
+	struct kws_station *ordered_for;	/* S: where that spare's work was seen */
 	bool nudged;				/* A: the tick asks the server to look around */
 	bool neglected;				/* T+: jobs wait, and none left in the last tick */
 	struct list_head awake;			/* S */
@@ -90,7 +97,8 @@ struct kws_pool {
 	unsigned int budget;			/* I: the usual one of its queues */
 	unsigned int nr_slots;			/* I */
 	unsigned int max_workers;		/* I: every worker's id is lower */
-	unsigned long *idle_map;		/* I; each bit is a station's idle: S+ */
+	struct kws_district *districts;		/* I */
+	unsigned long *needy;			/* I; a bit for each district: A */
 
 	bool derived;				/* M+: nobody has named its CPUs */
 	bool follows;				/* M+: and they lay within the fence */
@@ -112,9 +120,7 @@ struct kws_pool {
 	bool attached;				/* M: it follows hotplug */
 	bool dying;				/* M+ */
 
-	atomic_t nr_idle ____cacheline_aligned_in_smp;	/* A: idle stations */
-	atomic_t searching;			/* A: searchers: see wake.c */
-	int tick_armed;				/* A */
+	int tick_armed ____cacheline_aligned_in_smp;	/* A */
 	int watchdog_armed;			/* A */
 
 	unsigned int ticks ____cacheline_aligned_in_smp;	/* T+ */
@@ -155,13 +161,18 @@ static inline unsigned int kws_nr_stations(const struct kws_pool *pool)
 	return smp_load_acquire(&pool->nr_stations);
 }
 
+static inline unsigned int kws_nr_districts(const struct kws_pool *pool)
+{
+	return DIV_ROUND_UP(kws_nr_stations(pool), KWS_DISTRICT_SIZE);
+}
+
 static inline unsigned int kws_nr_victims(const struct kws_station *station)
 {
 	/* Pairs with the release in kws_topology_order(). */
 	return smp_load_acquire(&station->nr_victims);
 }
 
-/* Return: the station at @index, which came from a victim order; NULL if we cannot see it yet. */
+/* Return: the station at @index, from a victim order or a district; NULL if we cannot see it yet. */
 static inline struct kws_station *kws_station_at(const struct kws_pool *pool, unsigned int index)
 {
 	return READ_ONCE(pool->stations[index]);

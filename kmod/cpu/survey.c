@@ -57,23 +57,30 @@ static bool may_be_pushing(const struct kws_worker *worker)
 }
 
 /*
- * Look at every source of work in @pool. Return: who could take some. Unless that is
- * KWS_ANY_THREAD, sets *@active if some worker runs a task, and so may be adding to its deque.
+ * Look at every source of work in one @district. Return: who could take some, at *@source. Unless
+ * that is KWS_ANY_THREAD, sets *@active if some worker runs a task, and so may be adding to its
+ * deque.
  */
-enum kws_takers kws_survey(struct kws_pool *pool, bool *active)
+enum kws_takers kws_survey(struct kws_pool *pool, unsigned int district, bool *active,
+			   struct kws_station **source)
 {
-	unsigned int count = kws_nr_stations(pool), cursor, i;
-	enum kws_takers takers = KWS_NOBODY;
+	unsigned int i = district * KWS_DISTRICT_SIZE, cursor;
+	unsigned int end = min(i + KWS_DISTRICT_SIZE, kws_nr_stations(pool));
+	enum kws_takers takers = KWS_NOBODY, here;
 	struct kws_worker *worker;
 
-	for (i = 0; i < count; i++) {
-		if (kws_station_shares(pool->stations[i]))
-			return KWS_ANY_THREAD;
-		for (cursor = 0; (worker = kws_next_worker(pool->stations[i], &cursor));) {
+	for (; i < end && takers != KWS_ANY_THREAD; i++) {
+		struct kws_station *station = pool->stations[i];
+
+		here = kws_station_shares(station) ? KWS_ANY_THREAD : KWS_NOBODY;
+		cursor = 0;
+		while (here != KWS_ANY_THREAD && (worker = kws_next_worker(station, &cursor))) {
 			*active |= may_be_pushing(worker);
-			takers = max(takers, kws_task_takers(worker));
-			if (takers == KWS_ANY_THREAD)
-				return takers;
+			here = max(here, kws_task_takers(worker));
+		}
+		if (here > takers) {
+			takers = here;
+			*source = station;
 		}
 	}
 	return takers;

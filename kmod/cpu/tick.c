@@ -156,7 +156,8 @@ static enum hrtimer_restart tick(struct hrtimer *timer)
 {
 	struct kws_pool *pool = container_of(timer, struct kws_pool, tick);
 	unsigned int now = pool->ticks + 1, cpu = smp_processor_id(), count, i;
-	enum kws_takers takers;
+	enum kws_takers takers = KWS_NOBODY;
+	struct kws_station *source;
 	bool active = false;
 
 	/* WAKE: pairs with kws_notify() and kws_recheck(), whose callers may have seen us armed. */
@@ -173,11 +174,12 @@ static enum hrtimer_restart tick(struct hrtimer *timer)
 	}
 	/* Only a join that is alerted reschedules. */
 	kws_alert_all(pool, NULL);
-	takers = kws_survey(pool, &active);
+	for (i = 0; !takers && i < kws_nr_districts(pool); i++)
+		takers = kws_survey(pool, i, &active, &source);
 	for (i = 0; takers && i < count; i++)
 		attend(pool->stations[i]);
-	if (takers && atomic_read(&pool->nr_idle) && !kws_flawed(LOST_WAKEUP))
-		kws_wake_one(kws_pool_station(pool, 0), !is_idle_task(current), takers);
+	if (takers && !kws_flawed(LOST_WAKEUP))
+		kws_wake_for_all(kws_pool_station(pool, 0), !is_idle_task(current));
 	if (!takers && !active)
 		return HRTIMER_NORESTART;
 	kws_tick_arm(pool);

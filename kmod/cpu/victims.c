@@ -77,9 +77,16 @@ int kws_tour_next(struct kws_tour *tour)
 		tour->next = tour->begin;
 		if (tour->left > 1)
 			tour->next += reciprocal_scale(prandom_u32_state(tour->random), tour->left);
+		tour->step = 1;
+		if (tour->sample && tour->left > tour->sample) {
+			tour->step = tour->left / tour->sample;
+			tour->left = tour->sample;
+		}
 	}
 	position = tour->next;
-	tour->next = position + 1 == tour->end ? tour->begin : position + 1;
+	tour->next += tour->step;
+	if (tour->next >= tour->end)
+		tour->next -= tour->end - tour->begin;
 	tour->left--;
 	return READ_ONCE(tour->order[position].index);
 }

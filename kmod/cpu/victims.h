@@ -29,13 +29,14 @@ struct kws_victim {
 	u8 distance;
 };
 
-/* A visit to every victim: group by group, each from a random start. */
+/* A visit to the victims: group by group, each from a random start. */
 struct kws_tour {
 	const struct kws_victim *order;
 	struct rnd_state *random;
 	unsigned int count;
+	unsigned int sample;		/* unless 0: of a larger group, so many, evenly spaced */
 	unsigned int begin, end;	/* the current group */
-	unsigned int next, left;
+	unsigned int next, left, step;
 	bool uniform;			/* treat the whole order as one group */
 };
 

@@ -1,21 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Waking workers. A searcher is a server that is looking for work, or has been woken to.
+ * Waking workers. A searcher is a server that is looking for work, or has been woken to. It stands
+ * for one district: that of its quarry, which is the station where it looks first.
  *
- * The rule: while work is visible and a station is idle, there is a searcher. Three events can
- * break it. Whoever causes one issues a full barrier (WAKE) and then looks at the other side:
+ * The rule: while work is visible in a district and a station anywhere is idle, a searcher stands
+ * for that district. Three events can break it. Whoever causes one issues a full barrier (WAKE)
+ * and then looks at the other side:
  *
  *   a source of work stops being empty   kws_notify(): is a station idle, and nobody searching?
- *   a station becomes idle               kws_recheck(): is work visible?
- *   the last searcher stops              kws_recheck(): the same
+ *   a district's last searcher stops     kws_search_hand_on(): is work visible there?
+ *   a station becomes idle               kws_recheck(): the same, here and in needy districts
  *
- * Of two such events, at least one sees the other and wakes a searcher. Adding to a source that
- * is not empty breaks nothing, so it has no barrier. But a deque's last element can be stolen in
- * the very instant of such a push, and the thief's recheck may not see the new one yet. So a
- * recheck that finds a worker running a task arms the tick, which looks again.
+ * Of two such events, at least one sees the other and wakes a searcher. The first two mark their
+ * district as needy if they can wake nobody. Until an idle station takes that mark away, they need
+ * not look beyond their district again. So none of the three looks at the whole pool.
+ *
+ * Adding to a source that is not empty breaks nothing, so it has no barrier. But a deque's last
+ * element can be stolen in the very instant of such a push, and the thief may not see the new one
+ * yet. So a survey that finds a worker running a task arms the tick, which looks again.
  *
  * On a large pool one searcher is too few, for each takes a wake-up's time to find the next.
- * So there may be one for every two busy workers, and the pool wakes as a tree.
+ * So those that find tasks wake more, and the pool wakes as a tree.
  *
  * Bound jobs are outside that rule, for only their own station can take them. They have the same
  * one in small: whoever fills a bound inbox, or leaves its station idle, looks at the other side.
@@ -26,7 +31,12 @@
 #include "compat.h"
 #include "cpu.h"
 
-#define FAN_OUT 2
+/* A waker tries so many stations in the order of their distance. */
+#define NEIGHBOURS	15U
+/* A searcher that steals a task wakes this many more, up to a limit for its district. */
+#define FAN_OUT		2
+#define MAX_SEARCHERS	4
+#define SMALL_POOL	4
 
 /* How far a waker goes to give a station a server. Each value includes those before it. */
 enum effort {
@@ -35,34 +45,47 @@ enum effort {
 	ORDER_SPARE,
 };
 
-void kws_search_begin(struct kws_worker *worker)
+/* What a waker wants. */
+struct call {
+	struct kws_station *quarry;
+	enum effort effort;
+};
+
+void kws_search_begin(struct kws_worker *worker, struct kws_station *quarry)
 {
-	if (!READ_ONCE(worker->searching) && !xchg(&worker->searching, 1))
-		atomic_inc(&worker->pool->searching);
+	if (!READ_ONCE(worker->quarry) && !cmpxchg(&worker->quarry, NULL, quarry))
+		atomic_inc(&quarry->district->searching);
 }
 
 /*
- * Stop counting @worker as a searcher. Return: whether it was the last. The count can dip
- * below zero, if this overtakes the second half of kws_search_begin().
+ * Stop counting @worker as a searcher. Return: its quarry, if it was that district's last; or
+ * NULL. The count can dip below zero, if this overtakes the second half of kws_search_begin().
  */
-bool kws_search_end(struct kws_worker *worker)
+struct kws_station *kws_search_end(struct kws_worker *worker)
 {
-	return READ_ONCE(worker->searching) && xchg(&worker->searching, 0) &&
-	       atomic_dec_return(&worker->pool->searching) <= 0;
+	struct kws_station *quarry = READ_ONCE(worker->quarry) ? xchg(&worker->quarry, NULL) : NULL;
+
+	return quarry && atomic_dec_return(&quarry->district->searching) <= 0 ? quarry : NULL;
 }
 
-/* Return: how many searchers the pool's busy workers can be expected to feed. */
-static int searchers_fed(const struct kws_pool *pool, int searching)
+static bool is_searched(const struct kws_station *station)
 {
-	return ((int)READ_ONCE(pool->nr_online) - atomic_read(&pool->nr_idle) - searching) / 2;
+	return atomic_read(&station->district->searching) > 0;
 }
 
-/* Return: whether there are more searchers than that, and more than one. */
-bool kws_search_crowded(const struct kws_pool *pool)
+static unsigned int district_of(const struct kws_station *station)
 {
-	int searching = atomic_read(&pool->searching);
+	return station->index / KWS_DISTRICT_SIZE;
+}
 
-	return searching > max(searchers_fed(pool, searching), 1);
+bool kws_pool_has_idle(const struct kws_pool *pool)
+{
+	unsigned int i;
+
+	for (i = 0; i < kws_nr_districts(pool); i++)
+		if (READ_ONCE(pool->districts[i].idle))
+			return true;
+	return false;
 }
 
 /*
@@ -70,7 +93,7 @@ bool kws_search_crowded(const struct kws_pool *pool)
  * worker or ordered a spare. A server that has to share its CPU does not count as a searcher,
  * because it would keep idle stations asleep.
  */
-static bool start_server(struct kws_station *station, enum effort effort, bool only_idle)
+static bool start_server(struct kws_station *station, struct call call, bool only_idle)
 {
 	struct kws_pool *pool = station->pool;
 	struct kws_worker *worker = NULL;
@@ -85,15 +108,16 @@ static bool start_server(struct kws_station *station, enum effort effort, bool o
 	wanted = only_idle ? station->idle : station->open && !station->server;
 	if (wanted)
 		worker = list_first_entry_or_null(&station->parked, struct kws_worker, link);
-	if (worker && worker != station->primary && effort == WAKE_PRIMARY)
+	if (worker && worker != station->primary && call.effort == WAKE_PRIMARY)
 		worker = NULL;
 	if (worker) {
 		if (station->idle)
-			kws_search_begin(worker);
+			kws_search_begin(worker, call.quarry);
 		kws_appoint_locked(worker);
-	} else if (wanted && effort == ORDER_SPARE && !station->spare_ordered &&
+	} else if (wanted && call.effort == ORDER_SPARE && !station->spare_ordered &&
 		   READ_ONCE(pool->nr_spares) < pool->max_spares) {
 		ordered = true;
+		station->ordered_for = call.quarry;
 		kws_station_order_spare(station, true);
 	}
 	raw_spin_unlock_irqrestore(&station->lock, flags);
@@ -106,93 +130,124 @@ static bool start_server(struct kws_station *station, enum effort effort, bool o
 	return worker || ordered;
 }
 
-/* Return: whether @station was idle and will get a searcher, or else the pool has one. */
-static bool wake_if_idle(struct kws_station *station, enum effort effort)
+/* Return: whether @station was idle and will get a searcher, or else the quarry has one. */
+static bool wake_if_idle(struct kws_station *station, struct call call)
 {
 	if (!station || !READ_ONCE(station->idle))
 		return false;
 	/* Many wakers would queue for one station's lock after another. Any searcher will do. */
-	if (raw_spin_is_locked(&station->lock) && atomic_read(&station->pool->searching) > 0)
+	if (raw_spin_is_locked(&station->lock) && is_searched(call.quarry))
 		return true;
-	return start_server(station, effort, true);
+	return start_server(station, call, true);
 }
 
 /* Wake a parked worker of @station if it is idle, without asking first who is searching. */
 void kws_wake_here(struct kws_station *station)
 {
-	wake_if_idle(station, WAKE_ANY);
+	wake_if_idle(station, (struct call) { station, WAKE_ANY });
 }
 
 /* Give @station a server although some of its workers are awake. Preemption is off. */
 void kws_relieve(struct kws_station *station)
 {
-	start_server(station, ORDER_SPARE, false);
+	start_server(station, (struct call) { station, ORDER_SPARE }, false);
 }
 
-static bool wake_between(struct kws_pool *pool, unsigned int index, unsigned int end,
-			 enum effort effort)
+/* Wake one idle station, or @all, but not @spared. Begin with the district @first. */
+static bool wake_from(unsigned int first, struct call call, const struct kws_station *spared,
+		      bool all)
 {
-	/* The map is read as each station's flag is: without its lock, and checked under it. */
-	for (; (index = data_race(find_next_bit(pool->idle_map, end, index))) < end; index++)
-		if (wake_if_idle(kws_station_at(pool, index), effort))
-			return true;
+	struct kws_pool *pool = call.quarry->pool;
+	unsigned int count = kws_nr_districts(pool), i;
+
+	for (i = 0; i < count; i++) {
+		unsigned int district = (first + i) % count;
+		unsigned long idle = READ_ONCE(pool->districts[district].idle);
+
+		for (; idle; idle &= idle - 1) {
+			struct kws_station *station =
+				kws_station_at(pool, district * KWS_DISTRICT_SIZE + __ffs(idle));
+
+			if (station != spared && wake_if_idle(station, call) && !all)
+				return true;
+		}
+	}
 	return false;
 }
 
-static bool wake_nearest(struct kws_station *station, bool cpu_taken, enum effort effort)
+/* If the caller will go on using @station's CPU (@cpu_taken), that one is the last resort. */
+static bool wake_nearest(struct kws_station *station, bool cpu_taken, struct call call)
 {
-	unsigned int count = min(kws_nr_victims(station), KWS_NEIGHBOURS), i;
-	struct kws_pool *pool = station->pool;
+	unsigned int count = min(kws_nr_victims(station), NEIGHBOURS), i;
 
-	if (!cpu_taken && wake_if_idle(station, effort))
+	if (!cpu_taken && wake_if_idle(station, call))
 		return true;
 	for (i = 0; i < count; i++) {
 		unsigned int index = READ_ONCE(station->victims[i].index);
 
-		if (wake_if_idle(kws_station_at(pool, index), effort))
+		if (wake_if_idle(kws_station_at(station->pool, index), call))
 			return true;
 	}
 	/* Further off, numbers that are close stand in for CPUs that are. */
-	return wake_between(pool, station->index + 1, pool->capacity, effort) ||
-	       wake_between(pool, 0, station->index, effort) ||
-	       (cpu_taken && wake_if_idle(station, effort));
+	return wake_from(district_of(station), call, station, false) ||
+	       (cpu_taken && wake_if_idle(station, call));
 }
 
-/*
- * Wake one of @takers at the idle station nearest to @station. If the caller will go on using
- * @station's CPU (@cpu_taken), that one is the last resort. So is a new thread.
- */
-void kws_wake_one(struct kws_station *station, bool cpu_taken, enum kws_takers takers)
+/* No station could be woken for @quarry. Leave word for those that become idle. */
+static void plead(struct kws_station *quarry, enum effort effort)
 {
+	if (test_bit(district_of(quarry), quarry->pool->needy))
+		return;
+	set_bit(district_of(quarry), quarry->pool->needy);
+	kws_racy();
+	/* WAKE: pairs with kws_recheck_needy(). */
+	smp_mb__after_atomic();
+	/* These have become idle since we looked, and may have missed the mark. */
+	wake_from(0, (struct call) { quarry, effort }, NULL, true);
+}
+
+/* Return: whether a station may be idle. If none is, @quarry's district is now needy. */
+static bool may_wake_for(struct kws_station *quarry)
+{
+	if (READ_ONCE(quarry->district->idle))
+		return true;
+	if (test_bit(district_of(quarry), quarry->pool->needy))
+		return false;
+	if (kws_pool_has_idle(quarry->pool))
+		return true;
+	plead(quarry, WAKE_ANY);
+	return false;
+}
+
+/* Wake one of @takers for @quarry, as near to @station as can be. A new thread comes last. */
+static void wake_one(struct kws_station *station, bool cpu_taken, struct kws_station *quarry,
+		     enum kws_takers takers)
+{
+	struct call call = { quarry, takers == KWS_PRIMARIES ? WAKE_PRIMARY : WAKE_ANY };
 	struct kws_pool *pool = station->pool;
 
-	if (takers == KWS_PRIMARIES)
-		wake_nearest(station, cpu_taken, WAKE_PRIMARY);
-	else if (!wake_nearest(station, cpu_taken, WAKE_ANY) &&
-		 READ_ONCE(pool->nr_spares) < pool->max_spares)
-		wake_nearest(station, cpu_taken, ORDER_SPARE);
+	if (wake_nearest(station, cpu_taken, call))
+		return;
+	if (takers == KWS_ANY_THREAD && READ_ONCE(pool->nr_spares) < pool->max_spares &&
+	    wake_nearest(station, cpu_taken, (struct call) { quarry, ORDER_SPARE }))
+		return;
+	plead(quarry, call.effort);
 }
 
 /* A searcher has stolen a task, which is likely to make more. The rule needs none of this. */
 void kws_wake_more(struct kws_station *station)
 {
-	struct kws_pool *pool = station->pool;
-	int searching, woken = 0;
+	struct kws_district *district = station->district;
+	struct call call = { station, WAKE_ANY };
+	int woken;
 
+	if (READ_ONCE(station->pool->nr_online) <= SMALL_POOL)
+		return;
 	preempt_disable();
-	do {
-		searching = atomic_read(&pool->searching);
-	} while (atomic_read(&pool->nr_idle) && searching < searchers_fed(pool, searching) &&
-		 wake_nearest(station, true, WAKE_ANY) && ++woken < FAN_OUT);
-	preempt_enable();
-}
-
-static void find_searcher(struct kws_station *station, bool cpu_taken, enum kws_takers takers)
-{
-	kws_racy();
-	preempt_disable();
-	if (atomic_read(&station->pool->searching) <= 0)
-		kws_wake_one(station, cpu_taken, takers);
+	for (woken = 0; woken < FAN_OUT; woken++)
+		if (atomic_read(&district->searching) >= MAX_SEARCHERS || !may_wake_for(station) ||
+		    !wake_nearest(station, true, call))
+			break;
 	preempt_enable();
 }
 
@@ -200,11 +255,59 @@ static void find_searcher(struct kws_station *station, bool cpu_taken, enum kws_
 void kws_notify(struct kws_station *station, bool cpu_taken)
 {
 	kws_racy();
-	/* WAKE: pairs with kws_recheck() and the tick. */
+	/* WAKE: pairs with the rechecks and the tick. */
 	smp_mb();
 	kws_tick_arm(station->pool);
-	if (atomic_read(&station->pool->nr_idle))
-		find_searcher(station, cpu_taken, KWS_ANY_THREAD);
+	kws_racy();
+	if (is_searched(station))
+		return;
+	preempt_disable();
+	if (may_wake_for(station))
+		wake_one(station, cpu_taken, station, KWS_ANY_THREAD);
+	preempt_enable();
+}
+
+/* Restore the rule for the district of @member. Prefer a searcher near @station, if that is given. */
+static void look_after(struct kws_station *member, struct kws_station *station, bool cpu_taken)
+{
+	struct kws_pool *pool = member->pool;
+	enum kws_takers takers = KWS_NOBODY;
+	struct kws_station *source;
+	/* A searcher will do this when it stops, or else the tick will. */
+	bool active = is_searched(member);
+
+	preempt_disable();
+	if (!active && may_wake_for(member))
+		takers = kws_survey(pool, district_of(member), &active, &source);
+	if (takers || active)
+		kws_tick_arm(pool);
+	kws_racy();
+	if (takers && !is_searched(member))
+		wake_one(station ?: source, cpu_taken, source, takers);
+	preempt_enable();
+}
+
+/* The last searcher for @quarry's district has stopped. Its own station is @home. */
+void kws_search_hand_on(struct kws_station *home, struct kws_station *quarry)
+{
+	/* WAKE is the decrement in kws_search_end(). */
+	look_after(quarry, home->district == quarry->district ? home : NULL, true);
+}
+
+/* For the tick, which is near @station. It does not rely on the marks. */
+void kws_wake_for_all(struct kws_station *station, bool cpu_taken)
+{
+	struct kws_pool *pool = station->pool;
+	bool idle = kws_pool_has_idle(pool);
+	unsigned int i;
+
+	for (i = 0; i < kws_nr_districts(pool); i++) {
+		/* WAKE: as in kws_recheck_needy(). */
+		if (idle)
+			test_and_clear_bit(i, pool->needy);
+		look_after(pool->stations[i * KWS_DISTRICT_SIZE],
+			   i == district_of(station) ? station : NULL, cpu_taken);
+	}
 }
 
 static bool is_hogged(const struct kws_station *station)
@@ -248,31 +351,33 @@ void kws_notify_jobs(struct kws_station *station, const struct kws_inbox *inbox,
 	}
 	kws_notify(station, cpu_taken);
 	/* Only a short cut: the tick would do the same. */
-	if (is_hogged(station) && atomic_read(&station->pool->searching) <= 0 &&
+	if (is_hogged(station) && !is_searched(station) &&
 	    kws_station_admits(station, inbox->account, NULL))
 		kws_relieve(station);
 }
 
-/* @station has become idle or hogged, or its server was the last searcher. Any context. */
-void kws_recheck(struct kws_station *station, bool cpu_taken)
+/* @station has become idle or hogged. This is enough if no work or searcher has gone with that. */
+void kws_recheck_needy(struct kws_station *station, bool cpu_taken)
 {
 	struct kws_pool *pool = station->pool;
-	enum kws_takers takers = KWS_NOBODY;
-	bool active = false;
+	unsigned int count, i = 0;
 
 	kws_racy();
-	/* WAKE: pairs with kws_notify() and with itself. */
+	/* WAKE: pairs with kws_notify(), kws_search_end() and plead(). */
 	smp_mb();
 	serve_own_jobs(station);
-	if (!atomic_read(&pool->nr_idle))
-		return;
-	/* If several still search, the last of them surveys the pool, or else the tick does. */
-	if (atomic_read(&pool->searching) > 1)
-		active = true;
-	else
-		takers = kws_survey(pool, &active);
-	if (takers || active)
-		kws_tick_arm(pool);
-	if (takers)
-		find_searcher(station, cpu_taken, takers);
+	count = kws_nr_districts(pool);
+	/* The map is read without a lock, and each bit again as it is cleared. */
+	for (; READ_ONCE(station->idle) &&
+	       (i = data_race(find_next_bit(pool->needy, count, i))) < count; i++)
+		/* WAKE: pairs with kws_notify(), which may have relied on the mark. */
+		if (test_and_clear_bit(i, pool->needy))
+			look_after(pool->stations[i * KWS_DISTRICT_SIZE], station, cpu_taken);
+}
+
+/* @station has become idle or hogged, or has opened or closed. Any context. */
+void kws_recheck(struct kws_station *station, bool cpu_taken)
+{
+	kws_recheck_needy(station, cpu_taken);
+	look_after(station, station, cpu_taken);
 }

@@ -99,7 +99,9 @@ struct kws_worker {
 	unsigned long top_listed;		/* O: thieves have listed the forks below it */
 
 	long slack;				/* O: stack that helping may still use */
-	unsigned int tours;			/* O */
+	unsigned int tours;			/* O: a rescuer's */
+	unsigned int batch;			/* O: how many jobs it last moved from haunt */
+	u64 batch_due;				/* O: when it may move more */
 	struct kws_station *haunt;		/* O: where it last stole a job */
 	unsigned int affinity;			/* O: the pool's, when it last pinned itself */
 	cpumask_var_t scratch;			/* O */
@@ -130,7 +132,7 @@ struct kws_worker {
 	bool loose;				/* A: its thread may leave its CPU: see tick.c */
 	atomic_t setters;			/* A: threads in kws_set_affinity() for it */
 	bool retired;				/* O+: a spare's thread awaits its reaper */
-	int searching;				/* A: it is a searcher: see wake.c */
+	struct kws_station *quarry;		/* A: it is a searcher, for this: see wake.c */
 	struct list_head link;			/* S: in its station's list for its state */
 	struct kws_pace pace;
 	struct list_head extra_link;		/* M: in station->extras */

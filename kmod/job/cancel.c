@@ -144,11 +144,12 @@ void kws_run_fail(struct kws_run *run, int error)
 static void fail_run(struct kws_job *job)
 {
 	struct kws_upcall *upcall = kws_has_handler(job) ? kws_upcall_watch(job) : NULL;
+	struct kws_run *run = upcall ? &upcall->run : NULL;
 
-	if (upcall)
-		kws_run_fail(&upcall->run, -ECANCELED);
-	else if (kws_job_stage(job) == &job->run)
-		kws_run_fail(job->run, -ECANCELED);
+	if (!run && kws_job_stage(job) == &job->run)
+		run = kws_job_run(job);
+	if (run)
+		kws_run_fail(run, -ECANCELED);
 }
 
 static bool withdraw(struct kws_job *job, const struct kws_waiter *waiter, bool cancel,

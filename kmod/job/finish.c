@@ -14,7 +14,7 @@ bool kws_job_defer(struct kws_job *job)
 	stage = kws_job_stage(job);
 	if (stage) {
 		if (stage != &job->run)
-			job->upcall->again = true;
+			((struct kws_upcall *)stage)->again = true;
 		atomic_or(KWS_JOB_DEFERRED, &job->state);
 		if (job->pending_scope & KWS_SCOPE_GATED)
 			kws_gate_hold(job, false);
@@ -70,7 +70,7 @@ static int begin_callback(struct kws_upcall *upcall, struct kws_run *run)
 	kws_racy();
 	error = READ_ONCE(run->error);
 	kws_job_set_error(job, error);
-	/* Pairs with the acquires of job->state, whose readers go on to job->upcall. */
+	/* Pairs with the acquires of job->state, whose readers go on to the upcall. */
 	if (atomic_cmpxchg(&job->state, KWS_JOB_RUNNING, KWS_JOB_CALLED) == KWS_JOB_RUNNING)
 		return error;
 
@@ -92,7 +92,7 @@ static void end_upcall(struct kws_upcall *upcall, struct kws_job *job, int error
 	struct kws_bucket *bucket;
 
 	kws_racy();
-	/* Both pair with the acquire in kws_upcall_runs(). */
+	/* Both pair with the acquire in kws_running_upcall(). */
 	if (atomic_long_cmpxchg(&upcall->job, (long)job, 0) == (long)job)
 		return;
 	bucket = kws_bucket_of(job);

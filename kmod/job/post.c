@@ -5,7 +5,8 @@
 struct kws_queue *kws_default_queue __read_mostly;
 
 /* Jobs have reached @inbox, which was empty. */
-static void announce(struct kws_station *station, const struct kws_inbox *inbox, bool caller_sleeps)
+static noinline void announce(struct kws_station *station, const struct kws_inbox *inbox,
+			      bool caller_sleeps)
 {
 	kws_racy();
 	kws_notify_jobs(station, inbox,
@@ -14,8 +15,8 @@ static void announce(struct kws_station *station, const struct kws_inbox *inbox,
 }
 
 /* Return: the inbox for a job of @queue that is to start @near, and in *@station its station. */
-static struct kws_inbox *inbox_for(struct kws_queue *queue, kws_near_t near,
-				   struct kws_station **station)
+static __always_inline struct kws_inbox *inbox_for(struct kws_queue *queue, kws_near_t near,
+						   struct kws_station **station)
 {
 	*station = kws_pool_station(queue->pool, near);
 	/* Where the pool does not work, any worker may take the job, and then moves there. */

@@ -160,7 +160,7 @@ static inline bool kws_queue_needs_gate(const struct kws_queue *queue)
 /* A run with @scope is no longer pending. */
 static inline void kws_queue_free_room(struct kws_queue *queue, u8 scope)
 {
-	if (queue->bound && !(scope & KWS_SCOPE_NESTED))
+	if (unlikely(queue->bound) && !(scope & KWS_SCOPE_NESTED))
 		up(&queue->room);
 }
 

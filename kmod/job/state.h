@@ -39,7 +39,7 @@
 
 #define KWS_JOB_PENDING		0x01
 #define KWS_JOB_RUNNING		0x02
-#define KWS_JOB_CALLED		0x04	/* job->upcall may still be running */
+#define KWS_JOB_CALLED		0x04	/* its upcall may still be running */
 #define KWS_JOB_DEFERRED	0x08	/* changes under the bucket lock */
 #define KWS_JOB_WATCHED		0x10	/* likewise; by a waiter, or by the lock's holder */
 #define KWS_JOB_BARRED		0x20	/* and up: counts the calls that refuse submissions */
@@ -114,13 +114,35 @@ static __always_inline int kws_job_error(const struct kws_job *job)
 	return unlikely(READ_ONCE(job->failed)) ? READ_ONCE(job->error) : 0;
 }
 
-/* The caller has seen CALLED, by an acquire. Return: whether that upcall is still running. */
-static __always_inline bool kws_upcall_runs(const struct kws_job *job)
+/*
+ * job->run is the address of its run while that is in progress; and from just before an upcall,
+ * that of the upcall plus one. Return: the run, or NULL if it is too late for that.
+ */
+static __always_inline struct kws_run *kws_job_run(const struct kws_job *job)
 {
-	/* Pairs with the stores in end_upcall(): if it is over, we see all that it did. */
-	long held = atomic_long_read_acquire(&READ_ONCE(job->upcall)->job);
+	unsigned long word = READ_ONCE(job->run);
 
-	return (held & ~KWS_UPCALL_WATCHED) == (long)job;
+	return word & 1 ? NULL : (struct kws_run *)word;
+}
+
+/* The caller has seen CALLED, by an acquire. Return: that upcall, if it is still running. */
+static __always_inline struct kws_upcall *kws_running_upcall(const struct kws_job *job)
+{
+	/* Pairs with kws_job_set_run(): if a later run has begun, we see all that the upcall did. */
+	unsigned long word = smp_load_acquire(&job->run);
+	struct kws_upcall *upcall = (struct kws_upcall *)(word - 1);
+
+	if (!(word & 1))
+		return NULL;
+	/* Pairs with the stores in end_upcall(): likewise if it is over. */
+	return (atomic_long_read_acquire(&upcall->job) & ~KWS_UPCALL_WATCHED) == (long)job ?
+	       upcall : NULL;
+}
+
+static __always_inline void kws_job_set_run(struct kws_job *job, struct kws_run *run)
+{
+	/* Pairs with kws_running_upcall(). */
+	smp_store_release(&job->run, (unsigned long)run);
 }
 
 /* Comes before the step that sets CALLED. */
@@ -130,9 +152,9 @@ static __always_inline void kws_upcall_begin(struct kws_upcall *upcall, struct k
 	lockdep_copy_map(&upcall->run.lockdep_map, &job->lockdep_map);
 #endif
 	upcall->done = job->traits & __KWS_CALLBACK ? job->done : NULL;
-	/* Pairs with kws_upcall_runs(), for a job whose upcall here ended before this one. */
+	/* Pairs with kws_running_upcall(), for a job whose upcall here ended before this one. */
 	atomic_long_set_release(&upcall->job, (long)job);
-	WRITE_ONCE(job->upcall, upcall);
+	WRITE_ONCE(job->run, (unsigned long)upcall + 1);
 }
 
 /* debug_job.c: lets the kernel notice a busy job being freed or initialised. */

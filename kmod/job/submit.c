@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /* From an idle job to one that waits for a worker. state.h has the states. */
 #include <linux/export.h>
+#include <linux/prefetch.h>
 
 #include "job.h"
 #include "trace.h"
 
 /* The most jobs that a batch submits with interrupts off. */
-#define BUNCH 32
+#define BUNCH 64
+/* How many jobs ahead it fetches their lines. */
+#define LOOK_AHEAD 8
 
 /* See kws_job_init(). @body is NULL if @fn is a handler. */
 void __kws_job_init(struct kws_job *job, kws_fn body, const void *fn,
@@ -49,18 +52,28 @@ bool kws_pending(const struct kws_job *job)
 }
 EXPORT_SYMBOL_GPL(kws_pending);
 
-/* Say where a run in transit belongs. */
-void kws_job_aim(struct kws_queue *queue, struct kws_job *job, u8 scope)
+/* Return: the scope of a run on @queue that the caller submits with the hint @near. */
+static __always_inline u8 scope_of(const struct kws_queue *queue, kws_near_t near)
+{
+	return kws_queue_scope(queue) | (kws_bound_cpu(near) < 0 ? 0 : KWS_SCOPE_BOUND);
+}
+
+static __always_inline void aim(struct kws_queue *queue, struct kws_job *job, u8 scope)
 {
 	kws_racy();
-	job->pending_scope = scope | kws_queue_scope(queue) |
-			     (kws_bound_cpu(kws_near_of(queue, job)) < 0 ? 0 : KWS_SCOPE_BOUND);
+	job->pending_scope = scope;
 	if (queue == kws_default_queue)
 		kws_tenant_enter(job);
 }
 
-/* On success @job is in transit, so interrupts must be off. */
-int kws_job_make_pending(struct kws_queue *queue, struct kws_job *job, u8 scope)
+/* Say where a run in transit belongs. */
+void kws_job_aim(struct kws_queue *queue, struct kws_job *job, u8 scope)
+{
+	aim(queue, job, scope | scope_of(queue, kws_near_of(queue, job)));
+}
+
+/* Return: as kws_job_make_pending(), which also aims the job. */
+static __always_inline int claim(struct kws_job *job)
 {
 	int state = atomic_read(&job->state);
 
@@ -75,8 +88,17 @@ int kws_job_make_pending(struct kws_queue *queue, struct kws_job *job, u8 scope)
 	if (state & KWS_JOB_PENDING)
 		return -EALREADY;
 	kws_debug_job_busy(kws_pending_key(job));
-	kws_job_aim(queue, job, scope);
 	return 0;
+}
+
+/* On success @job is in transit, so interrupts must be off. */
+int kws_job_make_pending(struct kws_queue *queue, struct kws_job *job, u8 scope)
+{
+	int err = claim(job);
+
+	if (!err)
+		kws_job_aim(queue, job, scope);
+	return err;
 }
 
 /* @job's pending run is in transit. Return: whether the one before it, or its upcall, goes on. */
@@ -85,19 +107,19 @@ static __always_inline bool is_occupied(const struct kws_job *job)
 	/* Pairs with the last write to state in kws_job_finish(): that run is behind us. */
 	int state = atomic_read_acquire(&job->state);
 
-	return state & KWS_JOB_RUNNING || (state & KWS_JOB_CALLED && kws_upcall_runs(job));
+	return state & KWS_JOB_RUNNING || (state & KWS_JOB_CALLED && kws_running_upcall(job));
 }
 
-/* A run in transit is due: from now on a flush waits for it. */
-void kws_job_release(struct kws_queue *queue, struct kws_job *job)
+static __always_inline void release(struct kws_queue *queue, struct kws_job *job)
 {
 	bool caller_sleeps = job->pending_scope & KWS_SCOPE_FOR_CALLER;
 	bool gated = unlikely(queue->ceiling) && !(job->pending_scope & KWS_SCOPE_NESTED);
+	struct kws_meter *meter = this_cpu_ptr(queue->meters);
 
 	job->pending_epoch = kws_epoch_enter(queue, 1);
 	if (gated)
 		job->pending_scope |= KWS_SCOPE_GATED;
-	kws_meter_submit(this_cpu_ptr(queue->meters), job);
+	kws_meter_submit(meter, job);
 	trace_kws_submit(queue, job);
 	kws_racy();
 	if (unlikely(is_occupied(job)) && kws_job_defer(job))
@@ -109,18 +131,26 @@ void kws_job_release(struct kws_queue *queue, struct kws_job *job)
 		kws_job_post(queue, job, caller_sleeps);
 }
 
+/* A run in transit is due: from now on a flush waits for it. */
+void kws_job_release(struct kws_queue *queue, struct kws_job *job)
+{
+	release(queue, job);
+}
+
 /* The caller has reserved room, if @queue is bounded. */
-static int submit(struct kws_queue *queue, struct kws_job *job)
+static __always_inline int submit(struct kws_queue *queue, struct kws_job *job)
 {
 	unsigned long flags;
 	int err;
 
 	local_irq_save(flags);
-	err = kws_job_make_pending(queue, job, 0);
-	if (err)
+	err = claim(job);
+	if (unlikely(err)) {
 		kws_queue_free_room(queue, 0);
-	else
-		kws_job_release(queue, job);
+	} else {
+		aim(queue, job, scope_of(queue, kws_near_of(queue, job)));
+		release(queue, job);
+	}
 	local_irq_restore(flags);
 	return err;
 }
@@ -153,7 +183,8 @@ int kws_job_reserve(struct kws_queue *queue, struct kws_job *job)
 int kws_submit(struct kws_queue *queue, struct kws_job *job)
 {
 	queue = queue ?: kws_default_queue;
-	return kws_job_reserve(queue, job) ?: submit(queue, job);
+	return (unlikely(queue->bound || kws_job_near(job)) ? kws_job_reserve(queue, job) : 0) ?:
+	       submit(queue, job);
 }
 EXPORT_SYMBOL_GPL(kws_submit);
 
@@ -184,8 +215,9 @@ EXPORT_SYMBOL_GPL(kws_submit_wait);
  * Submit the leading @jobs that are not pending and have no hint, with one step for them all
  * where kws_submit() takes one for each. @queue has no ceiling or bound. Return: how many.
  */
-static int submit_bunch(struct kws_queue *queue, struct kws_job *const *jobs, int most)
+static int submit_bunch(struct kws_queue *queue, struct kws_job *const *jobs, int left)
 {
+	u8 scope = scope_of(queue, queue->near);
 	struct kws_job *job, *straggler = NULL;
 	struct kws_epoch *epoch;
 	struct kws_meter *meter;
@@ -195,10 +227,13 @@ static int submit_bunch(struct kws_queue *queue, struct kws_job *const *jobs, in
 
 	local_irq_save(flags);
 	meter = this_cpu_ptr(queue->meters);
-	for (count = 0; count < most; count++) {
+	for (count = 0; count < min(left, BUNCH); count++) {
 		job = jobs[count];
-		if (kws_job_near(job) || kws_pending(job) || kws_job_make_pending(queue, job, 0))
+		if (count + LOOK_AHEAD < left)
+			prefetchw(jobs[count + LOOK_AHEAD]);
+		if (kws_job_near(job) || kws_pending(job) || claim(job))
 			break;
+		aim(queue, job, scope);
 		if (unlikely(is_occupied(job))) {
 			straggler = job;
 			break;
@@ -242,7 +277,7 @@ int kws_submit_batch(struct kws_queue *queue, struct kws_job *const *jobs, int c
 	queue = queue ?: kws_default_queue;
 	for (taken = 0; taken < count; taken += bunch ?: 1) {
 		bunch = queue->ceiling || queue->bound ? 0 :
-			submit_bunch(queue, jobs + taken, min(count - taken, BUNCH));
+			submit_bunch(queue, jobs + taken, count - taken);
 		err = bunch ? 0 : kws_submit(queue, jobs[taken]);
 		if (err && err != -EALREADY)
 			return taken ?: err;

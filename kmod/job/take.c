@@ -41,7 +41,7 @@ static __always_inline struct kws_run *start(struct kws_worker *worker, struct k
 		kws_job_set_error(job, 0);
 		kws_upcall_begin(upcall, job);
 	} else {
-		job->run = run;
+		kws_job_set_run(job, run);
 		kws_debug_job_busy(kws_running_key(job));
 	}
 	kws_debug_job_idle(kws_pending_key(job));

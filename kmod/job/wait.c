@@ -22,7 +22,7 @@ bool kws_job_looks_busy(const struct kws_job *job)
 	/* As in kws_upcall_watch(). */
 	int state = atomic_read_acquire(&job->state);
 
-	return state & KWS_JOB_BUSY || (state & KWS_JOB_CALLED && kws_upcall_runs(job));
+	return state & KWS_JOB_BUSY || (state & KWS_JOB_CALLED && kws_running_upcall(job));
 }
 
 /* Only a hint. It does not back off, because a run writes to the state just twice. */

@@ -50,18 +50,16 @@ void kws_job_unwatch(struct kws_bucket *bucket, struct kws_job *job)
 /* @job is watched, or pending. Return: its upcall, now watched, if that is still running. */
 struct kws_upcall *kws_upcall_watch(struct kws_job *job)
 {
+	struct kws_upcall *upcall;
 	long held = (long)job;
 
 	/* Pairs with the CAS that sets it, which follows kws_upcall_begin(). */
 	if (!(atomic_read_acquire(&job->state) & KWS_JOB_CALLED))
 		return NULL;
-	while (kws_upcall_runs(job)) {
-		struct kws_upcall *upcall = READ_ONCE(job->upcall);
-
+	while ((upcall = kws_running_upcall(job)))
 		if ((atomic_long_cmpxchg(&upcall->job, held, held | KWS_UPCALL_WATCHED) &
 		     ~KWS_UPCALL_WATCHED) == held)
 			return upcall;
-	}
 	return NULL;
 }
 

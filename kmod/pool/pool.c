@@ -24,7 +24,8 @@ static void free_pool(struct kws_pool *pool)
 		kws_station_free(pool->stations[i]);
 	kfree(pool->draft);
 	bitmap_free(pool->taken_ids);
-	bitmap_free(pool->idle_map);
+	bitmap_free(pool->needy);
+	kfree(pool->districts);
 	kfree(pool->sites);
 	kfree(pool->by_cpu);
 	kfree(pool->stations);
@@ -68,6 +69,7 @@ static struct kws_pool *alloc_pool(const char *name, const struct kws_pool_attr 
 				   struct kws_pool *parent, const struct task_struct *keeper)
 {
 	struct kws_pool *pool = kzalloc(sizeof(*pool), GFP_KERNEL);
+	unsigned int districts;
 
 	if (!pool)
 		return NULL;
@@ -96,10 +98,12 @@ static struct kws_pool *alloc_pool(const char *name, const struct kws_pool_attr 
 	pool->by_cpu = kcalloc(nr_cpu_ids, sizeof(*pool->by_cpu), GFP_KERNEL);
 	pool->sites = kcalloc(pool->capacity, sizeof(*pool->sites), GFP_KERNEL);
 	pool->draft = kcalloc(pool->capacity, sizeof(*pool->draft), GFP_KERNEL);
-	pool->idle_map = bitmap_zalloc(pool->capacity, GFP_KERNEL);
+	districts = DIV_ROUND_UP(pool->capacity, KWS_DISTRICT_SIZE);
+	pool->districts = kcalloc(districts, sizeof(*pool->districts), GFP_KERNEL);
+	pool->needy = bitmap_zalloc(round_up(districts, 8 * L1_CACHE_BYTES), GFP_KERNEL);
 	pool->taken_ids = bitmap_zalloc(pool->max_workers, GFP_KERNEL);
-	if (pool->stations && pool->by_cpu && pool->sites && pool->draft && pool->idle_map &&
-	    pool->taken_ids)
+	if (pool->stations && pool->by_cpu && pool->sites && pool->draft && pool->districts &&
+	    pool->needy && pool->taken_ids)
 		return pool;
 err_free:
 	free_pool(pool);

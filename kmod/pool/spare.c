@@ -37,7 +37,7 @@ static void fill_order(struct kws_station *station)
 
 	raw_spin_lock_irq(&station->lock);
 	if (!IS_ERR(spare)) {
-		kws_search_begin(spare);
+		kws_search_begin(spare, station->ordered_for);
 		kws_appoint_locked(spare);
 	}
 	kws_station_order_spare(station, false);

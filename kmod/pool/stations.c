@@ -25,6 +25,7 @@ static struct kws_station *alloc_station(struct kws_pool *pool, unsigned int cpu
 	station->pool = pool;
 	station->cpu = cpu;
 	station->index = pool->nr_stations;
+	station->district = &pool->districts[station->index / KWS_DISTRICT_SIZE];
 	kws_rota_init(&station->rota);
 	raw_spin_lock_init(&station->lock);
 	INIT_LIST_HEAD(&station->awake);

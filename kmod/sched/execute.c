@@ -28,22 +28,28 @@ struct visit {
 	u8 scope;
 };
 
+/* In its main loop, a worker has no run to come back to. */
 static __always_inline void enter(struct kws_worker *worker, struct kws_run *run,
-				  struct visit *visit)
+				  struct visit *visit, bool from_loop)
 {
-	visit->run = worker->ctx.run;
-	visit->credit = worker->ctx.credit;
-	visit->forks = (struct kws_forks_mark) { worker->forks.bottom, worker->unjoined };
-	visit->scope = run->scope;
-	visit->slot = worker->ctx.slot;
+	*visit = (struct visit) {
+		.run = from_loop ? NULL : worker->ctx.run,
+		.credit = from_loop ? 0 : worker->ctx.credit,
+		.forks = { worker->forks.bottom, from_loop ? 0 : worker->unjoined },
+		.scope = run->scope & (KWS_SCOPE_NOIO | KWS_SCOPE_NOFS),
+	};
 	/* A borrowed slot is one queue's: see slot.c. */
-	visit->borrows_slot = unlikely(worker->borrows_slots) &&
-			      (visit->slot == __KWS_NO_SLOT ||
-			       visit->run->epoch->queue != run->epoch->queue);
-	if (visit->borrows_slot)
-		worker->ctx.slot = __KWS_NO_SLOT;
-	visit->noio = run->scope & KWS_SCOPE_NOIO ? memalloc_noio_save() : 0;
-	visit->nofs = run->scope & KWS_SCOPE_NOFS ? memalloc_nofs_save() : 0;
+	if (unlikely(worker->borrows_slots)) {
+		visit->slot = from_loop ? __KWS_NO_SLOT : worker->ctx.slot;
+		visit->borrows_slot = visit->slot == __KWS_NO_SLOT ||
+				      visit->run->epoch->queue != run->epoch->queue;
+		if (visit->borrows_slot)
+			worker->ctx.slot = __KWS_NO_SLOT;
+	}
+	if (unlikely(visit->scope)) {
+		visit->noio = visit->scope & KWS_SCOPE_NOIO ? memalloc_noio_save() : 0;
+		visit->nofs = visit->scope & KWS_SCOPE_NOFS ? memalloc_nofs_save() : 0;
+	}
 	WRITE_ONCE(worker->ctx.run, run);
 	worker->ctx.credit = 0;
 }
@@ -51,19 +57,20 @@ static __always_inline void enter(struct kws_worker *worker, struct kws_run *run
 /* The last of the visit's bodies has returned, and the worker still holds the job. */
 static __always_inline void return_slot(struct kws_worker *worker, const struct visit *visit)
 {
-	if (visit->borrows_slot && worker->ctx.slot != __KWS_NO_SLOT)
+	if (unlikely(visit->borrows_slot) && worker->ctx.slot != __KWS_NO_SLOT)
 		kws_slot_release(&worker->ctx);
 }
 
 static __always_inline void leave(struct kws_worker *worker, const struct visit *visit)
 {
-	if (visit->scope & KWS_SCOPE_NOFS)
+	if (unlikely(visit->scope & KWS_SCOPE_NOFS))
 		memalloc_nofs_restore(visit->nofs);
-	if (visit->scope & KWS_SCOPE_NOIO)
+	if (unlikely(visit->scope & KWS_SCOPE_NOIO))
 		memalloc_noio_restore(visit->noio);
 	WRITE_ONCE(worker->ctx.run, visit->run);
 	worker->ctx.credit = visit->credit;
-	worker->ctx.slot = visit->slot;
+	if (unlikely(visit->borrows_slot))
+		worker->ctx.slot = visit->slot;
 }
 
 /*
@@ -77,8 +84,8 @@ static __always_inline bool settle(struct kws_worker *worker, struct kws_run *ru
 	if (!worker->ctx.credit)
 		return false;
 	/* Both pair with the other workers' subtractions: we see all that their tasks did. */
-	if ((!caller || caller == &worker->ctx) &&
-	    atomic_long_read_acquire(&run->live) == worker->ctx.credit) {
+	if (likely((!caller || caller == &worker->ctx) &&
+		   atomic_long_read_acquire(&run->live) == worker->ctx.credit)) {
 		atomic_long_set(&run->live, 0);
 		return !caller;
 	}
@@ -118,15 +125,15 @@ static __always_inline void retract(struct kws_worker *worker, struct kws_run *r
 static __always_inline struct kws_task *pop_spawn(struct kws_worker *worker,
 						  const struct kws_run *run)
 {
-	struct kws_deque_slot *slot = kws_deque_newest(&worker->ctx.spawns);
-
 	if (kws_deque_size(&worker->ctx.spawns) > 0) {
+		struct kws_deque_slot *slot = kws_deque_newest(&worker->ctx.spawns);
+
 		if (slot->tag != run)
 			return NULL;
 		if (kws_deque_pop(&worker->ctx.spawns))
 			return slot->item;
 	}
-	return READ_ONCE(worker->overflow.first) ? kws_overflow_take(worker, run) : NULL;
+	return unlikely(READ_ONCE(worker->overflow.first)) ? kws_overflow_take(worker, run) : NULL;
 }
 
 /* A body that the worker took has returned. */
@@ -168,7 +175,7 @@ static __always_inline void run_tasks(struct kws_worker *worker, const struct kw
 		kws_count(&ctx->tasks);
 		ctx->credit++;
 		task = pop_spawn(worker, run);
-		if (!task)
+		if (likely(!task))
 			return;
 		if (should_resched(0))
 			cond_resched();
@@ -201,7 +208,7 @@ static __always_inline struct kws_task *run_fork(struct kws_worker *worker,
 	struct visit visit;
 	int result;
 
-	enter(worker, work->run, &visit);
+	enter(worker, work->run, &visit, from_loop);
 	kws_count(&worker->ctx.tasks);
 	if (from_loop)
 		join_crew(worker, work->forker);
@@ -266,7 +273,7 @@ static __always_inline struct kws_epoch *finish(struct kws_worker *worker, struc
 	kws_racy();
 	if (unlikely(scope & KWS_SCOPE_GATED))
 		kws_gate_leave(epoch->queue);
-	if (tenant)
+	if (unlikely(tenant))
 		kws_tenant_leave(tenant);
 	return epoch;
 }
@@ -286,7 +293,7 @@ static __always_inline struct kws_epoch *execute(struct kws_worker *worker, stru
 		work.kind = KWS_WORK_SPAWN;
 	}
 	stays = from_loop && work.run->caller == &worker->ctx;
-	enter(worker, work.run, &visit);
+	enter(worker, work.run, &visit, from_loop);
 	announce(worker, work.run, from_loop);
 	trace_kws_start(worker, work.run, work.task, work.kind);
 	run_tasks(worker, &work, &visit);
@@ -307,8 +314,9 @@ static __always_inline struct kws_epoch *execute(struct kws_worker *worker, stru
 /* Return: whether the main loop would do nothing but take its station's next job. */
 static __always_inline bool may_go_on(const struct kws_worker *worker)
 {
-	return kws_is_server(worker) && !READ_ONCE(worker->station->nudged) && !need_resched() &&
-	       !kws_must_repin(worker);
+	return likely(kws_is_server(worker) && !READ_ONCE(worker->station->nudged) &&
+		      !need_resched() && !kws_must_repin(worker) &&
+		      kws_rota_busy(&worker->station->rota));
 }
 
 static __always_inline void prepare_root(struct kws_worker *worker, struct kws_run *run)
@@ -322,42 +330,67 @@ static __always_inline void prepare_root(struct kws_worker *worker, struct kws_r
 	}
 }
 
-/*
- * Run @first from a thread's main loop, and perhaps some jobs of its station. A flush that
- * waits for one job of an epoch waits for the next too, so a row of them leaves it together.
- */
-void kws_execute(struct kws_worker *worker, const struct kws_work *first)
+/* Run one piece of work from a thread's main loop. Return: as execute(). */
+static __always_inline struct kws_epoch *take_turn(struct kws_worker *worker, struct kws_work work)
 {
-	struct kws_epoch *epoch, *owed = NULL;
-	struct kws_work work = *first;
+	struct kws_epoch *epoch;
+
+	if (unlikely(worker->charged))
+		kws_budget_report(worker->charged);
+	kws_count(&worker->starts);
+	epoch = execute(worker, work, true);
+	kws_set_offering(worker, false);
+	return epoch;
+}
+
+/*
+ * Start @run, and then perhaps more jobs of the worker's station. A flush that waits for one job of
+ * an epoch waits for the next too, so a row of them leaves it together.
+ */
+static noinline void run_jobs(struct kws_worker *worker, struct kws_run *run)
+{
+	struct kws_epoch *owed = run->epoch;
+	struct kws_work work;
 	int runs = 0;
 
-	if (unlikely(worker->role == KWS_SPARE) && work.kind != KWS_WORK_ROOT)
-		kws_budget_charge(worker, kws_outermost(work.run)->epoch->queue);
-	WRITE_ONCE(worker->busy, true);
-	for (;;) {
-		if (work.kind == KWS_WORK_ROOT)
-			prepare_root(worker, work.run);
-		if (unlikely(worker->charged))
-			kws_budget_report(worker->charged);
-		kws_count(&worker->starts);
-		epoch = execute(worker, work, true);
-		kws_set_offering(worker, false);
-		if (unlikely(worker->bound >= 0))
-			kws_bind(worker, -1);
-		if (!epoch)
-			break;
-		owed = epoch;
-		runs++;
-		if (!may_go_on(worker) || !kws_take_job(worker, worker->station, &work))
-			break;
-		if (work.run->epoch != owed) {
+	while (kws_root_work(run, &work)) {
+		bool over;
+
+		if (unlikely(run->epoch != owed)) {
 			kws_epoch_leave(owed, runs);
+			owed = run->epoch;
 			runs = 0;
 		}
+		prepare_root(worker, run);
+		over = take_turn(worker, work);
+		if (unlikely(worker->bound >= 0))
+			kws_bind(worker, -1);
+		runs += over;
+		run = over && may_go_on(worker) ? kws_job_take(worker, worker->station) : NULL;
 	}
 	if (runs)
 		kws_epoch_leave(owed, runs);
+}
+
+static noinline void run_stolen(struct kws_worker *worker, const struct kws_work *work)
+{
+	struct kws_epoch *epoch;
+
+	if (unlikely(worker->role == KWS_SPARE))
+		kws_budget_charge(worker, kws_outermost(work->run)->epoch->queue);
+	epoch = take_turn(worker, *work);
+	if (epoch)
+		kws_epoch_leave(epoch, 1);
+}
+
+/* Run @work from a thread's main loop. */
+void kws_execute(struct kws_worker *worker, const struct kws_work *work)
+{
+	WRITE_ONCE(worker->busy, true);
+	if (work->kind == KWS_WORK_ROOT)
+		run_jobs(worker, work->run);
+	else
+		run_stolen(worker, work);
 	if (unlikely(worker->charged))
 		kws_budget_discharge(worker);
 	WRITE_ONCE(worker->busy, false);

@@ -43,13 +43,17 @@ static bool sleep_parked(struct kws_worker *worker)
 /* Sleep until wanted. Return: false if the thread should end instead. */
 bool kws_park(struct kws_worker *worker)
 {
-	kws_search_end(worker);
-	kws_racy();
+	struct kws_station *home = worker->station, *quarry;
+
 	/* Others may rely on our recheck, so do not lose the CPU before it. */
 	preempt_disable();
+	quarry = kws_search_end(worker);
+	kws_racy();
 	kws_set_state(worker, KWS_PARKED);
 	if (!kws_flawed(LOST_WAKEUP))
-		kws_recheck(worker->station, false);
+		kws_recheck(home, false);
+	if (quarry && quarry->district != home->district)
+		kws_search_hand_on(home, quarry);
 	preempt_enable();
 	kws_racy();
 	return sleep_parked(worker);

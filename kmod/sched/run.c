@@ -36,7 +36,7 @@ static bool start_here(struct kws_queue *queue, struct kws_job *job, struct kws_
 			      kws_queue_scope(queue) | nested_scope(worker), 0);
 		run->outer = worker->ctx.run;
 		run->caller = &worker->ctx;
-		job->run = run;
+		kws_job_set_run(job, run);
 		kws_meter_at_once(queue);
 		trace_kws_submit(queue, job);
 	}
@@ -118,7 +118,7 @@ static void guest_leave(struct kws_worker *guest)
 	kws_sleep_hook_detach(guest);
 	WRITE_ONCE(guest->busy, false);
 	if (kws_set_state(guest, KWS_ABSENT))
-		kws_recheck(guest->station, true);
+		kws_recheck_needy(guest->station, true);
 	kws_racy();
 	/* Pairs with the CAS in guest_enter(). */
 	smp_store_release(&guest->task, NULL);
@@ -158,8 +158,8 @@ static bool wants_new_stack(const struct kws_worker *worker)
 	for (run = worker->ctx.run; run; run = run->outer)
 		hand_overs += !!(run->scope & KWS_SCOPE_NESTED);
 	return hand_overs < MAX_HAND_OVERS &&
-	       (pool->max_spares || atomic_read(&pool->nr_idle) ||
-		atomic_read(&pool->searching) > 0);
+	       (pool->max_spares || kws_pool_has_idle(pool) ||
+		atomic_read(&worker->station->district->searching) > 0);
 }
 
 /*

@@ -126,7 +126,7 @@ void kws_joins_settle(struct kws_worker *worker, struct kws_forks_mark mark, con
 bool kws_park(struct kws_worker *worker);
 
 /* execute.c */
-void kws_execute(struct kws_worker *worker, const struct kws_work *first);
+void kws_execute(struct kws_worker *worker, const struct kws_work *work);
 void kws_execute_nested(struct kws_worker *worker, const struct kws_work *work);
 
 /* join.c */
@@ -138,7 +138,6 @@ void kws_await_spawns(struct kws_worker *worker, struct kws_run *run);
 #define KWS_STEAL_JOBS		BIT(0)
 #define KWS_STEAL_SPAWNS	BIT(1)
 #define KWS_STEAL_FORKS		BIT(2)
-#define KWS_STEAL_NEARBY	BIT(3)	/* from KWS_NEIGHBOURS victims at most */
 #define KWS_STEAL_ANY		(KWS_STEAL_JOBS | KWS_STEAL_SPAWNS | KWS_STEAL_FORKS)
 bool kws_steal(struct kws_worker *thief, unsigned int kinds, const struct kws_run *run,
 	       struct kws_work *work);

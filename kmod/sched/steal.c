@@ -3,7 +3,13 @@
 #include "job/trace.h"
 #include "sched.h"
 
-#define BATCH 32
+/* A thief that comes back for jobs takes so many, and then twice as many while it gets them all. */
+#define FIRST_BATCH	16U
+#define MAX_BATCH	256U
+/* Each visit costs a submitter several cache misses, so one that it has caught up with gets this. */
+#define RESPITE_NS	(5 * NSEC_PER_USEC)
+/* A thief tries so many victims of each group. A survey finds what it misses. */
+#define SAMPLE		8
 
 /* What comes from a rota counts as taken from its station's primary. */
 static void count_steals(struct kws_worker *thief, const struct kws_worker *victim,
@@ -20,16 +26,28 @@ static void count_steals(struct kws_worker *thief, const struct kws_worker *vict
 	trace_kws_steal(thief, victim, tier, count);
 }
 
-/* Move some of @from's jobs to the thief's station. Return: whether there were any. */
-static bool adopt_jobs(struct kws_worker *thief, struct kws_station *from)
+/* Move up to @most of @from's jobs to the thief's station. Return: how many. */
+static unsigned int adopt_jobs(struct kws_worker *thief, struct kws_station *from,
+			       unsigned int most)
 {
 	unsigned int count = 0;
 
 	if (kws_station_shares(from))
-		count = kws_rota_move(from, thief->station, BATCH);
+		count = kws_rota_move(from, thief->station, most);
 	if (count)
 		count_steals(thief, from->primary, count);
 	return count;
+}
+
+static void give_respite(struct kws_worker *thief)
+{
+	u64 now = kws_clock();
+
+	if (now < thief->batch_due)
+		kws_search_begin(thief, thief->haunt);
+	while (now < thief->batch_due && !kws_rota_busy(&thief->station->rota))
+		now = kws_relax(now);
+	thief->batch_due = 0;
 }
 
 /*
@@ -39,16 +57,24 @@ static bool adopt_jobs(struct kws_worker *thief, struct kws_station *from)
 bool kws_steal_batch(struct kws_worker *thief, struct kws_work *work)
 {
 	struct kws_station *home = thief->station;
+	unsigned int count;
 	bool found;
 
 	if (!thief->haunt)
 		return false;
-	if (!adopt_jobs(thief, thief->haunt)) {
+	if (thief->batch_due)
+		give_respite(thief);
+	count = adopt_jobs(thief, thief->haunt, thief->batch);
+	if (!count) {
 		/* Its next job may come at once, and would wake a worker on the submitter's CPU. */
-		kws_search_begin(thief);
+		kws_search_begin(thief, thief->haunt);
 		thief->haunt = NULL;
 		return false;
 	}
+	if (count == thief->batch)
+		thief->batch = min(2 * count, MAX_BATCH);
+	else if (count > 1)
+		thief->batch_due = kws_clock() + RESPITE_NS;
 	found = kws_take_job(thief, home, work);
 	if (kws_station_shares(home))
 		kws_notify(home, true);
@@ -132,6 +158,7 @@ static bool steal_at(struct kws_worker *thief, struct kws_station *station, unsi
 	if (kinds & KWS_STEAL_JOBS && kws_take_job(thief, station, work)) {
 		if (away) {
 			thief->haunt = station;
+			thief->batch = FIRST_BATCH;
 			count_steals(thief, station->primary, 1);
 		}
 		return true;
@@ -169,7 +196,8 @@ bool kws_steal_overdue(struct kws_worker *thief, struct kws_work *work)
 	unsigned long taken;
 
 	WRITE_ONCE(home->nudged, false);
-	if (partner != home && READ_ONCE(partner->neglected) && adopt_jobs(thief, partner))
+	if (partner != home && READ_ONCE(partner->neglected) &&
+	    adopt_jobs(thief, partner, FIRST_BATCH))
 		kws_notify(home, true);
 	/* The task may cost us our post. So that the jobs here get on too, they take turns. */
 	taken = READ_ONCE(home->rota.taken);
@@ -184,12 +212,13 @@ bool kws_steal_overdue(struct kws_worker *thief, struct kws_work *work)
 	return true;
 }
 
-static struct kws_tour tour_of(struct kws_worker *thief)
+static struct kws_tour tour_of(struct kws_worker *thief, unsigned int sample)
 {
 	return (struct kws_tour) {
 		.order = thief->station->victims,
 		.count = kws_nr_victims(thief->station),
 		.random = &thief->random,
+		.sample = sample,
 		.uniform = READ_ONCE(thief->pool->policy) == KWS_POLICY_RANDOM,
 	};
 }
@@ -204,18 +233,19 @@ static struct kws_station *next_station(const struct kws_pool *pool, struct kws_
 	return station;
 }
 
-/* Try every station once: the thief's own, then the others as the policy says. */
+/* Try the thief's own station and its quarry, and then a sample of the others as the policy says. */
 bool kws_steal(struct kws_worker *thief, unsigned int kinds, const struct kws_run *run,
 	       struct kws_work *work)
 {
-	unsigned int left = kinds & KWS_STEAL_NEARBY ? KWS_NEIGHBOURS : UINT_MAX;
-	struct kws_station *station = thief->station;
-	struct kws_tour tour = tour_of(thief);
+	struct kws_station *station, *quarry = READ_ONCE(thief->quarry);
+	struct kws_tour tour = tour_of(thief, SAMPLE);
 
-	do {
-		if (steal_at(thief, station, kinds, run, work))
+	if (steal_at(thief, thief->station, kinds, run, work) ||
+	    (quarry && quarry != thief->station && steal_at(thief, quarry, kinds, run, work)))
+		return true;
+	while ((station = next_station(thief->pool, &tour)))
+		if (station != quarry && steal_at(thief, station, kinds, run, work))
 			return true;
-	} while (left-- && (station = next_station(thief->pool, &tour)));
 	return false;
 }
 
@@ -223,7 +253,7 @@ bool kws_steal(struct kws_worker *thief, unsigned int kinds, const struct kws_ru
 bool kws_hunt(struct kws_ctx *ctx, bool (*steal)(unsigned int station, void *arg), void *arg)
 {
 	struct kws_worker *thief = kws_worker_of(ctx);
-	struct kws_tour tour = tour_of(thief);
+	struct kws_tour tour = tour_of(thief, 0);
 	struct kws_station *station;
 
 	for (station = thief->station; station; station = next_station(thief->pool, &tour)) {

@@ -7,23 +7,12 @@
 #include "sched.h"
 
 #define SPIN_MIN_NS	(2 * NSEC_PER_USEC)
-/* However many search, each goes round the whole pool once in this many tours. */
-#define FULL_TOUR_EVERY	16
 
-static __always_inline bool find_work(struct kws_worker *worker, unsigned int reach,
-				      struct kws_work *work)
+static __always_inline bool find_work(struct kws_worker *worker, struct kws_work *work)
 {
 	return (unlikely(READ_ONCE(worker->station->nudged)) && kws_steal_overdue(worker, work)) ||
 	       kws_take_job(worker, worker->station, work) || kws_steal_batch(worker, work) ||
-	       kws_steal(worker, KWS_STEAL_ANY | reach, NULL, work);
-}
-
-/* When the pool has more searchers than it needs, each mostly stays among its neighbours. */
-static unsigned int reach_of(struct kws_worker *worker)
-{
-	bool nearby = ++worker->tours % FULL_TOUR_EVERY && kws_search_crowded(worker->pool);
-
-	return nearby ? KWS_STEAL_NEARBY : 0;
+	       kws_steal(worker, KWS_STEAL_ANY, NULL, work);
 }
 
 /* Spinning pays if work tends to arrive sooner than a sleep and a wake-up would take. */
@@ -54,9 +43,9 @@ static noinline bool wait_for_work(struct kws_worker *worker, struct kws_work *w
 	struct kws_spin spin;
 
 	if (kws_is_server(worker)) {
-		kws_search_begin(worker);
-		/* We do not spin on a CPU that others want, so there this is the only full tour. */
-		if (kws_cpu_wanted() && find_work(worker, 0, work))
+		kws_search_begin(worker, worker->station);
+		/* We do not spin on a CPU that others want, so there this is the only tour. */
+		if (kws_cpu_wanted() && find_work(worker, work))
 			return true;
 	}
 	start_spin(worker, &spin);
@@ -71,7 +60,7 @@ static noinline bool wait_for_work(struct kws_worker *worker, struct kws_work *w
 			kws_repin(worker);
 		cond_resched();
 		start_spin(worker, &spin);
-	} while (!kws_is_server(worker) || !find_work(worker, reach_of(worker), work));
+	} while (!kws_is_server(worker) || !find_work(worker, work));
 	adapt_spin(worker, idle_since);
 	return true;
 }
@@ -79,8 +68,10 @@ static noinline bool wait_for_work(struct kws_worker *worker, struct kws_work *w
 /* The searcher has found @work, and hands its search on. */
 static noinline void end_search(struct kws_worker *worker, const struct kws_work *work)
 {
-	if (kws_search_end(worker))
-		kws_recheck(worker->station, true);
+	struct kws_station *quarry = kws_search_end(worker);
+
+	if (quarry)
+		kws_search_hand_on(worker->station, quarry);
 	if (work->kind != KWS_WORK_ROOT)
 		kws_wake_more(worker->station);
 }
@@ -106,10 +97,10 @@ static void serve(struct kws_worker *worker)
 			cond_resched();
 		provide_run(worker);
 		serving = kws_is_server(worker) || kws_try_to_serve(worker);
-		if ((!serving || !find_work(worker, KWS_STEAL_NEARBY, &work)) &&
+		if ((!serving || !find_work(worker, &work)) &&
 		    !wait_for_work(worker, &work))
 			return;
-		if (READ_ONCE(worker->searching))
+		if (READ_ONCE(worker->quarry))
 			end_search(worker, &work);
 		kws_execute(worker, &work);
 	}

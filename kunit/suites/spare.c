@@ -92,7 +92,7 @@ static void thieves_rest_while_the_only_task_sleeps(struct kunit *test)
 	kws_job_init(&sleeper.job, sleep_soundly, NULL);
 	KUNIT_EXPECT_EQ(test, kws_submit(queue, &sleeper.job), 0);
 	KUNIT_EXPECT_TRUE(test, rig_sleep_until(READ_ONCE(sleeper.signals) &&
-						!atomic_read(&attr.pool->searching) &&
+						!atomic_read(&attr.pool->districts->searching) &&
 						!ticks_in_vain(attr.pool)));
 	msleep(100);
 	kws_pool_stats(attr.pool, &before);
@@ -113,7 +113,7 @@ static void a_trickle_lets_workers_sleep(struct kunit *test)
 	int round;
 
 	for (round = 0; round < 10; round++) {
-		KUNIT_ASSERT_TRUE(test, rig_sleep_until(atomic_read(&attr.pool->nr_idle)));
+		KUNIT_ASSERT_TRUE(test, rig_sleep_until(READ_ONCE(attr.pool->districts->idle)));
 		usleep_range(1000, 2000);
 		/* As after a flood. */
 		if (!round)

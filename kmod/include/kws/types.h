@@ -129,8 +129,8 @@ struct kws_run {
 /*
  * A root computation. Only @task is public: the job's body receives it.
  *
- * A plain run touches nothing from @task on. That is one without a hint, a handler or a callback,
- * that does not fail. On a 64-bit machine the fields before it fill one cache line.
+ * A plain run touches nothing from @task on. That is one without a hint or a callback, that
+ * does not fail. On a 64-bit machine the fields before it fill one cache line.
  *
  * Locking codes:
  * I: set by kws_job_init().
@@ -145,7 +145,7 @@ struct kws_job {
 	u8 pending_scope;		/* P: KWS_SCOPE_* in job/state.h */
 	bool failed;			/* A: the latest run that ended has left an @error */
 	const void *body;		/* I: a kws_fn, or a handler */
-	struct kws_run *run;		/* R; for others, only while they watch the job */
+	unsigned long run;		/* R, and READ_ONCE(): see kws_job_run() in job/state.h */
 	unsigned long holder;		/* P: the list that holds it, or 0; under its lock */
 	union {				/* P: under the lock of that list */
 		struct {
@@ -161,7 +161,6 @@ struct kws_job {
 	int error;			/* A */
 	kws_done_fn done;		/* I */
 	struct module *owner;		/* I; only for comparing */
-	struct kws_upcall *upcall;	/* R, and READ_ONCE(): see job/watch.c */
 #ifdef CONFIG_LOCKDEP
 	struct lockdep_map lockdep_map;	/* I */
 #endif

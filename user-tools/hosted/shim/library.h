@@ -59,12 +59,19 @@ static inline bool test_and_set_bit(unsigned long bit, unsigned long *map)
 				     __ATOMIC_SEQ_CST)) & BIT_MASK(bit);
 }
 
+static inline bool test_and_clear_bit(unsigned long bit, unsigned long *map)
+{
+	return shim_ordered(shim_rmw(fetch_and, &map[BIT_WORD(bit)], ~BIT_MASK(bit),
+				     __ATOMIC_SEQ_CST)) & BIT_MASK(bit);
+}
+
 #define __test_and_set_bit test_and_set_bit
 
 void assign_bit(unsigned long bit, unsigned long *map, bool value);
 void bitmap_set(unsigned long *map, unsigned int first, unsigned int count);
 unsigned long find_next_bit(const unsigned long *map, unsigned long size, unsigned long from);
 unsigned long find_next_zero_bit(const unsigned long *map, unsigned long size, unsigned long from);
+#define set_bit(bit, map) assign_bit(bit, map, true)
 #define clear_bit_unlock(bit, map) assign_bit(bit, map, false)
 
 /* A flat table, whose pages the host provides as they are touched. */

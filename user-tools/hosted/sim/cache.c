@@ -32,13 +32,16 @@ static struct line *line_of(uintptr_t address, unsigned int core)
 	return line;
 }
 
-static s64 fetch_ns(unsigned int from_core, unsigned int to_core)
+static s64 distance_ns(unsigned int from, unsigned int to)
 {
-	unsigned int from = from_core * SIM_PER_CORE, to = to_core * SIM_PER_CORE;
-
 	if (from / SIM_PER_LLC == to / SIM_PER_LLC)
 		return SIM_LLC_NS;
 	return from / SIM_PER_NODE == to / SIM_PER_NODE ? SIM_NODE_NS : SIM_REMOTE_NS;
+}
+
+s64 sim_fetch_ns(unsigned int from, unsigned int to)
+{
+	return from / SIM_PER_CORE == to / SIM_PER_CORE ? 0 : distance_ns(from, to);
 }
 
 s64 sim_access(uintptr_t address, bool write, unsigned int cpu, s64 now)
@@ -49,7 +52,7 @@ s64 sim_access(uintptr_t address, bool write, unsigned int cpu, s64 now)
 
 	if (held && !(write && line->shared))
 		return now + SIM_HIT_NS;
-	now = max(now, line->free_at) + fetch_ns(line->last, core);
+	now = max(now, line->free_at) + distance_ns(line->last * SIM_PER_CORE, cpu);
 	if (write) {
 		memset(line->holders, 0, sizeof(line->holders));
 		line->free_at = now;

@@ -25,5 +25,7 @@ extern u64 sim_wakeups;
 
 /* cache.c: account for an access at @now. Return: when it is done. */
 s64 sim_access(uintptr_t address, bool write, unsigned int cpu, s64 now);
+/* Return: how long the CPU @to takes to get a line of data that the CPU @from has. */
+s64 sim_fetch_ns(unsigned int from, unsigned int to);
 
 #endif

@@ -15,7 +15,11 @@
 /* Long enough for every worker to go to sleep, and for the tick to stop. */
 #define REST_MS		50
 
+/* In "data", each task reads so much of what its forker wrote, and the joiner of what it wrote. */
+#define DATA_LINES	(16 * SZ_1K / L1_CACHE_BYTES)
+
 static unsigned int cpus;
+static unsigned int lines_moved;
 static u64 units_done;
 
 static void work(s64 ns, u64 units)
@@ -27,26 +31,39 @@ static void work(s64 ns, u64 units)
 struct subtree {
 	struct kws_task task;
 	unsigned int leaves;
+	unsigned int cpu;	/* that has its data: first the forker's, and then its own */
 };
+
+static void fetch_data(struct subtree *subtree)
+{
+	if (lines_moved)
+		host_spend(lines_moved * sim_fetch_ns(subtree->cpu, smp_processor_id()));
+	subtree->cpu = smp_processor_id();
+}
 
 static int subtree_body(struct kws_ctx *ctx, struct kws_task *task)
 {
-	unsigned int leaves = container_of(task, struct subtree, task)->leaves;
-	struct subtree left = { .leaves = leaves / 2 }, right = { .leaves = leaves - leaves / 2 };
+	struct subtree *subtree = container_of(task, struct subtree, task);
+	unsigned int leaves = subtree->leaves, cpu = smp_processor_id();
+	struct subtree left = { .leaves = leaves / 2, .cpu = cpu };
+	struct subtree right = { .leaves = leaves - leaves / 2, .cpu = cpu };
 	int err;
 
+	fetch_data(subtree);
 	if (leaves == 1) {
 		work(LEAF_NS, 1);
 		return 0;
 	}
 	kws_fork(ctx, &right.task, subtree_body);
 	err = kws_call(ctx, &left.task, subtree_body);
-	return kws_join(ctx, &right.task, subtree_body) ?: err;
+	err = kws_join(ctx, &right.task, subtree_body) ?: err;
+	fetch_data(&right);
+	return err;
 }
 
 static int tree_root(struct kws_ctx *ctx, struct kws_task *task)
 {
-	struct subtree root = { .leaves = cpus * LEAVES_PER_CPU };
+	struct subtree root = { .leaves = cpus * LEAVES_PER_CPU, .cpu = smp_processor_id() };
 
 	return kws_call(ctx, &root.task, subtree_body);
 }
@@ -142,6 +159,8 @@ int main(int argc, char **argv)
 	WARN_ON(kws_load());
 	puts("SIMULATED CPUS  SPEED-UP  CPU/WORK  STEALS/P   TRIES/P    REMOTE WAKES/TASK");
 	measure("tree", run_tree, (u64)cpus * LEAVES_PER_CPU, LEAF_NS);
+	lines_moved = DATA_LINES;
+	measure("data", run_tree, (u64)cpus * LEAVES_PER_CPU, LEAF_NS);
 	measure("loop", run_loop, (u64)cpus * LEAVES_PER_CPU, LEAF_NS);
 	measure("stream", run_stream, JOBS, JOB_NS);
 	return 0;
