@@ -60,6 +60,7 @@ static struct lane *lane_create(struct kws_worklist *list, struct llist_head *ho
 	lane->shared.claimed = list->claimed;
 	lane->shared.claims = list->claims;
 	lane->shared.anchored = list->protocol->anchored;
+	lane->shared.kind = list->protocol->kind;
 	lane->list = list;
 	lane->held = 1;
 	/* Pairs with the loads of home->first, on which the readers' addresses depend. */
@@ -234,7 +235,8 @@ static int run_lane(struct lane *lane)
 	while (!err) {
 		/* Shows the tick and the watchdog that this thread is getting on. */
 		kws_count(&ctx->tasks);
-		if (list->protocol->drain(&lane->shared, list->fn, list->arg, batch)) {
+		lane->shared.ration = batch;
+		if (list->protocol->drain(&lane->shared, list->fn, list->arg)) {
 			batch = min(2 * batch, MAX_BATCH);
 			recruit_if_wanted(lane);
 		} else if (fetch(lane, &loot)) {

@@ -10,8 +10,9 @@
 struct kws_protocol {
 	bool anchored;
 	/* kws_lane_drain() with the protocol's take, so that no item pays for calling that. */
-	bool (*drain)(struct kws_lane *lane, kws_worklist_fn fn, void *arg, int count);
+	bool (*drain)(struct kws_lane *lane, kws_worklist_fn fn, void *arg);
 	bool (*steal)(struct kws_bag *bag, u64 *item);
+	u8 kind;	/* whose take kws_worklist_next() uses; with none, it takes nothing */
 };
 
 static __always_inline int kws_lane_call(struct kws_lane *lane, kws_worklist_fn fn, void *arg,
@@ -23,9 +24,9 @@ static __always_inline int kws_lane_call(struct kws_lane *lane, kws_worklist_fn 
 	return err ?: fn(ctx, lane, item, arg);
 }
 
-/* Run @count of the lane's own items. Return: false if it ran empty or the run has failed. */
+/* Run the lane's ration of its own items. Return: false if it ran empty or the run has failed. */
 static __always_inline bool kws_lane_drain(struct kws_lane *lane, kws_worklist_fn fn, void *arg,
-					   int count, bool (*take)(struct kws_bag *bag, u64 *item))
+					   bool (*take)(struct kws_bag *bag, u64 *item))
 {
 	u64 item;
 
@@ -36,7 +37,7 @@ static __always_inline bool kws_lane_drain(struct kws_lane *lane, kws_worklist_f
 			kws_fail(lane->ctx, err);
 			break;
 		}
-		if (!--count)
+		if (--lane->ration <= 0)
 			return true;
 	}
 	return false;

@@ -10,26 +10,34 @@
 
 #define MAX_SEED_BATCH 128
 
-static bool drain_anchored(struct kws_lane *lane, kws_worklist_fn fn, void *arg, int count)
+static bool drain_anchored(struct kws_lane *lane, kws_worklist_fn fn, void *arg)
 {
-	return kws_lane_drain(lane, fn, arg, count, kws_take_anchored);
+	return kws_lane_drain(lane, fn, arg, kws_take_anchored);
 }
 
-static bool drain_fifo(struct kws_lane *lane, kws_worklist_fn fn, void *arg, int count)
+static bool drain_fifo(struct kws_lane *lane, kws_worklist_fn fn, void *arg)
 {
-	return kws_lane_drain(lane, fn, arg, count, kws_take_fifo);
+	return kws_lane_drain(lane, fn, arg, kws_take_fifo);
 }
 
-static bool drain_exact(struct kws_lane *lane, kws_worklist_fn fn, void *arg, int count)
+static bool drain_exact(struct kws_lane *lane, kws_worklist_fn fn, void *arg)
 {
-	return kws_lane_drain(lane, fn, arg, count, kws_take_exact);
+	return kws_lane_drain(lane, fn, arg, kws_take_exact);
 }
 
 static const struct kws_protocol protocols[] = {
-	[KWS_WORKLIST_LIFO]		= { true, drain_anchored, kws_steal_lifo },
-	[KWS_WORKLIST_FIFO]		= { false, drain_fifo, kws_steal_fifo },
-	[KWS_WORKLIST_DOUBLE_ENDED]	= { true, drain_anchored, kws_steal_double_ended },
-	[KWS_WORKLIST_EXACT]		= { false, drain_exact, kws_steal_exact },
+	[KWS_WORKLIST_LIFO] = {
+		true, drain_anchored, kws_steal_lifo, KWS_WORKLIST_LIFO
+	},
+	[KWS_WORKLIST_FIFO] = {
+		false, drain_fifo, kws_steal_fifo, KWS_WORKLIST_FIFO
+	},
+	[KWS_WORKLIST_DOUBLE_ENDED] = {
+		true, drain_anchored, kws_steal_double_ended, KWS_WORKLIST_DOUBLE_ENDED
+	},
+	[KWS_WORKLIST_EXACT] = {
+		false, drain_exact, kws_steal_exact, KWS_WORKLIST_EXACT
+	},
 };
 
 /* See kws_worklist_create(). */

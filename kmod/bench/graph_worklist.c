@@ -23,19 +23,31 @@ static __always_inline int visit(struct kws_lane *lane, u32 from, struct graph_t
 	return graph_extracted(tally);
 }
 
+static __always_inline int visit_all(struct kws_ctx *ctx, struct kws_lane *lane, u64 item,
+				     struct graph_tally *tallies, bool exclusive)
+{
+	struct graph_tally *own = tallies + kws_slot(ctx);
+	int err;
+
+	do {
+		err = visit(lane, item, own, exclusive);
+	} while (!err && kws_worklist_next(lane, &item));
+	return err;
+}
+
 static bench_hot int closure_body(struct kws_ctx *ctx, struct kws_lane *lane, u64 item, void *arg)
 {
-	return visit(lane, item, (struct graph_tally *)arg + kws_slot(ctx), false);
+	return visit_all(ctx, lane, item, arg, false);
 }
 
 static bench_hot int tree_body(struct kws_ctx *ctx, struct kws_lane *lane, u64 item, void *arg)
 {
-	return visit(lane, item, (struct graph_tally *)arg + kws_slot(ctx), true);
+	return visit_all(ctx, lane, item, arg, true);
 }
 
-static bool drain_the(struct kws_lane *lane, kws_worklist_fn fn, void *arg, int count)
+static bool drain_the(struct kws_lane *lane, kws_worklist_fn fn, void *arg)
 {
-	return kws_lane_drain(lane, fn, arg, count, the_take);
+	return kws_lane_drain(lane, fn, arg, the_take);
 }
 
 static int search_worklist(struct graph_tally *tallies)

@@ -68,7 +68,7 @@ void kws_relieve(struct kws_station *station);
 void kws_notify(struct kws_station *station, bool cpu_taken);
 void kws_notify_jobs(struct kws_station *station, const struct kws_inbox *inbox, bool cpu_taken);
 void kws_recheck(struct kws_station *station, bool cpu_taken);
-void kws_recheck_needy(struct kws_station *station, bool cpu_taken);
+void kws_recheck_after_guest(struct kws_station *station);
 
 /* tick.c */
 void kws_tick_init(struct kws_pool *pool);

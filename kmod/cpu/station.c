@@ -29,14 +29,20 @@ struct kws_pool *kws_default_pool __read_mostly;
 /* Waking a station for which a spare is on order achieves nothing, so that one is not idle. */
 static void update_idle(struct kws_station *station)
 {
-	bool idle = station->open && !station->nr_awake &&
-		    (!station->spare_ordered || !list_empty(&station->parked));
+	bool vacant = station->open && !station->nr_awake;
+	bool ready = vacant && !list_empty(&station->parked);
+	bool idle = ready || (vacant && !station->spare_ordered);
+	unsigned int bit = kws_place_of(station);
 
 	lockdep_assert_held(&station->lock);
-	if (idle == station->idle)
-		return;
-	WRITE_ONCE(station->idle, idle);
-	assign_bit(station->index % KWS_DISTRICT_SIZE, &station->district->idle, idle);
+	if (ready != station->ready) {
+		station->ready = ready;
+		assign_bit(bit, &station->district->ready, ready);
+	}
+	if (idle != station->idle) {
+		WRITE_ONCE(station->idle, idle);
+		assign_bit(bit, &station->district->idle, idle);
+	}
 }
 
 static void set_hog(struct kws_worker *worker, bool hog)

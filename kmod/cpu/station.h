@@ -40,7 +40,9 @@ struct kws_worker;
 /* Stations with neighbouring indices share these, so that no line is written by all: see wake.c. */
 struct kws_district {
 	atomic_t searching;			/* A: the searchers that stand for it */
-	unsigned long idle ____cacheline_aligned_in_smp;	/* each bit is a station's: S+ */
+	/* Each bit is a station's: S+ */
+	unsigned long idle ____cacheline_aligned_in_smp;
+	unsigned long ready;			/* it is idle, and has a parked worker */
 };
 
 struct kws_station {
@@ -65,6 +67,7 @@ struct kws_station {
 	unsigned int nr_awake;			/* S+ */
 	unsigned int nr_hogs;			/* S+: of those */
 	bool idle;				/* S+ */
+	bool ready;				/* S */
 	bool spare_ordered;			/* S+ */
 	struct kws_station *ordered_for;	/* S: where that spare's work was seen */
 	bool nudged;				/* A: the tick asks the server to look around */
@@ -164,6 +167,12 @@ static inline unsigned int kws_nr_stations(const struct kws_pool *pool)
 static inline unsigned int kws_nr_districts(const struct kws_pool *pool)
 {
 	return DIV_ROUND_UP(kws_nr_stations(pool), KWS_DISTRICT_SIZE);
+}
+
+/* Return: @station's bit in its district's masks. */
+static inline unsigned int kws_place_of(const struct kws_station *station)
+{
+	return station->index % KWS_DISTRICT_SIZE;
 }
 
 static inline unsigned int kws_nr_victims(const struct kws_station *station)

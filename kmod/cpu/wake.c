@@ -33,10 +33,8 @@
 
 /* A waker tries so many stations in the order of their distance. */
 #define NEIGHBOURS	15U
-/* A searcher that steals a task wakes this many more, up to a limit for its district. */
-#define FAN_OUT		2
-#define MAX_SEARCHERS	4
-#define SMALL_POOL	4
+/* A searcher that steals a task wakes this many more, until a third of its district search. */
+#define FAN_OUT		3
 
 /* How far a waker goes to give a station a server. Each value includes those before it. */
 enum effort {
@@ -130,10 +128,16 @@ static bool start_server(struct kws_station *station, struct call call, bool onl
 	return worker || ordered;
 }
 
+/* Return: those of @district's stations that could answer @call. */
+static unsigned long candidates(const struct kws_district *district, struct call call)
+{
+	return call.effort == ORDER_SPARE ? READ_ONCE(district->idle) : READ_ONCE(district->ready);
+}
+
 /* Return: whether @station was idle and will get a searcher, or else the quarry has one. */
 static bool wake_if_idle(struct kws_station *station, struct call call)
 {
-	if (!station || !READ_ONCE(station->idle))
+	if (!station || !(candidates(station->district, call) & BIT(kws_place_of(station))))
 		return false;
 	/* Many wakers would queue for one station's lock after another. Any searcher will do. */
 	if (raw_spin_is_locked(&station->lock) && is_searched(call.quarry))
@@ -162,7 +166,7 @@ static bool wake_from(unsigned int first, struct call call, const struct kws_sta
 
 	for (i = 0; i < count; i++) {
 		unsigned int district = (first + i) % count;
-		unsigned long idle = READ_ONCE(pool->districts[district].idle);
+		unsigned long idle = candidates(&pool->districts[district], call);
 
 		for (; idle; idle &= idle - 1) {
 			struct kws_station *station =
@@ -179,6 +183,7 @@ static bool wake_from(unsigned int first, struct call call, const struct kws_sta
 static bool wake_nearest(struct kws_station *station, bool cpu_taken, struct call call)
 {
 	unsigned int count = min(kws_nr_victims(station), NEIGHBOURS), i;
+	unsigned int first = district_of(station);
 
 	if (!cpu_taken && wake_if_idle(station, call))
 		return true;
@@ -188,8 +193,13 @@ static bool wake_nearest(struct kws_station *station, bool cpu_taken, struct cal
 		if (wake_if_idle(kws_station_at(station->pool, index), call))
 			return true;
 	}
-	/* Further off, numbers that are close stand in for CPUs that are. */
-	return wake_from(district_of(station), call, station, false) ||
+	/*
+	 * Further off, numbers that are close stand in for CPUs that are. But once a district is
+	 * awake each of its stations goes to another, or all wakers would queue for the same locks.
+	 */
+	if (!candidates(station->district, call))
+		first += kws_place_of(station) * kws_nr_districts(station->pool) / KWS_DISTRICT_SIZE;
+	return wake_from(first, call, station, false) ||
 	       (cpu_taken && wake_if_idle(station, call));
 }
 
@@ -200,10 +210,17 @@ static void plead(struct kws_station *quarry, enum effort effort)
 		return;
 	set_bit(district_of(quarry), quarry->pool->needy);
 	kws_racy();
-	/* WAKE: pairs with kws_recheck_needy(). */
+	/* WAKE: pairs with begin_recheck(). */
 	smp_mb__after_atomic();
 	/* These have become idle since we looked, and may have missed the mark. */
 	wake_from(0, (struct call) { quarry, effort }, NULL, true);
+}
+
+/* Return: whether @district was needy. The caller must then look after it. */
+static bool take_mark(struct kws_pool *pool, unsigned int district)
+{
+	/* WAKE: pairs with kws_notify(), which may have relied on the mark. */
+	return test_bit(district, pool->needy) && test_and_clear_bit(district, pool->needy);
 }
 
 /* Return: whether a station may be idle. If none is, @quarry's district is now needy. */
@@ -237,17 +254,14 @@ static void wake_one(struct kws_station *station, bool cpu_taken, struct kws_sta
 /* A searcher has stolen a task, which is likely to make more. The rule needs none of this. */
 void kws_wake_more(struct kws_station *station)
 {
-	struct kws_district *district = station->district;
+	unsigned int size = min(READ_ONCE(station->pool->nr_online), KWS_DISTRICT_SIZE);
 	struct call call = { station, WAKE_ANY };
-	int woken;
+	int woken = 0;
 
-	if (READ_ONCE(station->pool->nr_online) <= SMALL_POOL)
-		return;
 	preempt_disable();
-	for (woken = 0; woken < FAN_OUT; woken++)
-		if (atomic_read(&district->searching) >= MAX_SEARCHERS || !may_wake_for(station) ||
-		    !wake_nearest(station, true, call))
-			break;
+	while (woken++ < FAN_OUT && atomic_read(&station->district->searching) < (int)size / 3 &&
+	       may_wake_for(station) && wake_nearest(station, true, call))
+		;
 	preempt_enable();
 }
 
@@ -302,9 +316,8 @@ void kws_wake_for_all(struct kws_station *station, bool cpu_taken)
 	unsigned int i;
 
 	for (i = 0; i < kws_nr_districts(pool); i++) {
-		/* WAKE: as in kws_recheck_needy(). */
 		if (idle)
-			test_and_clear_bit(i, pool->needy);
+			take_mark(pool, i);
 		look_after(pool->stations[i * KWS_DISTRICT_SIZE],
 			   i == district_of(station) ? station : NULL, cpu_taken);
 	}
@@ -356,28 +369,55 @@ void kws_notify_jobs(struct kws_station *station, const struct kws_inbox *inbox,
 		kws_relieve(station);
 }
 
-/* @station has become idle or hogged. This is enough if no work or searcher has gone with that. */
-void kws_recheck_needy(struct kws_station *station, bool cpu_taken)
+static void begin_recheck(struct kws_station *station)
 {
-	struct kws_pool *pool = station->pool;
-	unsigned int count, i = 0;
-
 	kws_racy();
 	/* WAKE: pairs with kws_notify(), kws_search_end() and plead(). */
 	smp_mb();
 	serve_own_jobs(station);
-	count = kws_nr_districts(pool);
-	/* The map is read without a lock, and each bit again as it is cleared. */
-	for (; READ_ONCE(station->idle) &&
-	       (i = data_race(find_next_bit(pool->needy, count, i))) < count; i++)
-		/* WAKE: pairs with kws_notify(), which may have relied on the mark. */
-		if (test_and_clear_bit(i, pool->needy))
-			look_after(pool->stations[i * KWS_DISTRICT_SIZE], station, cpu_taken);
+}
+
+/* @station is idle. Each begins after its own district, or all would fight for the same marks. */
+static void answer_pleas(struct kws_station *station, bool cpu_taken)
+{
+	struct kws_pool *pool = station->pool;
+	unsigned int count = kws_nr_districts(pool), i;
+
+	for (i = 1; i < count && READ_ONCE(station->idle); i++) {
+		unsigned int district = (district_of(station) + i) % count;
+
+		if (take_mark(pool, district))
+			look_after(pool->stations[district * KWS_DISTRICT_SIZE], station, cpu_taken);
+	}
 }
 
 /* @station has become idle or hogged, or has opened or closed. Any context. */
 void kws_recheck(struct kws_station *station, bool cpu_taken)
 {
-	kws_recheck_needy(station, cpu_taken);
+	begin_recheck(station);
+	if (READ_ONCE(station->idle))
+		take_mark(station->pool, district_of(station));
 	look_after(station, station, cpu_taken);
+	answer_pleas(station, cpu_taken);
+}
+
+/*
+ * As kws_recheck(), when a guest has left. It was no searcher and leaves no work behind, so only the
+ * marks matter. Its caller is waiting, so those of other districts are left to a worker.
+ */
+void kws_recheck_after_guest(struct kws_station *station)
+{
+	struct kws_pool *pool = station->pool;
+	unsigned int count = kws_nr_districts(pool);
+
+	begin_recheck(station);
+	if (READ_ONCE(station->idle) && take_mark(pool, district_of(station)))
+		look_after(station, station, true);
+	/* Whoever takes a mark tests it again. */
+	if (count == 1 || data_race(find_next_bit(pool->needy, count, 0)) >= count)
+		return;
+	preempt_disable();
+	if (!start_server(station, (struct call) { station, WAKE_ANY }, true))
+		answer_pleas(station, true);
+	preempt_enable();
 }

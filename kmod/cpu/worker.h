@@ -99,7 +99,7 @@ struct kws_worker {
 	unsigned long top_listed;		/* O: thieves have listed the forks below it */
 
 	long slack;				/* O: stack that helping may still use */
-	unsigned int tours;			/* O: a rescuer's */
+	unsigned int tours;			/* O */
 	unsigned int batch;			/* O: how many jobs it last moved from haunt */
 	u64 batch_due;				/* O: when it may move more */
 	struct kws_station *haunt;		/* O: where it last stole a job */

@@ -118,7 +118,7 @@ static void guest_leave(struct kws_worker *guest)
 	kws_sleep_hook_detach(guest);
 	WRITE_ONCE(guest->busy, false);
 	if (kws_set_state(guest, KWS_ABSENT))
-		kws_recheck_needy(guest->station, true);
+		kws_recheck_after_guest(guest->station);
 	kws_racy();
 	/* Pairs with the CAS in guest_enter(). */
 	smp_store_release(&guest->task, NULL);

@@ -10,6 +10,12 @@
 #define RESPITE_NS	(5 * NSEC_PER_USEC)
 /* A thief tries so many victims of each group. A survey finds what it misses. */
 #define SAMPLE		8
+/*
+ * Neighbours that have little left would go on dividing it, while large tasks wait further off.
+ * So in a pool of several districts, one tour in so many begins with a few victims at random.
+ */
+#define ROAM_EVERY	4
+#define ROAM_SAMPLE	2
 
 /* What comes from a rota counts as taken from its station's primary. */
 static void count_steals(struct kws_worker *thief, const struct kws_worker *victim,
@@ -233,20 +239,34 @@ static struct kws_station *next_station(const struct kws_pool *pool, struct kws_
 	return station;
 }
 
+static bool steal_on_tour(struct kws_worker *thief, struct kws_tour tour, unsigned int kinds,
+			  const struct kws_run *run, struct kws_work *work)
+{
+	struct kws_station *station;
+
+	while ((station = next_station(thief->pool, &tour)))
+		if (station != READ_ONCE(thief->quarry) && steal_at(thief, station, kinds, run, work))
+			return true;
+	return false;
+}
+
 /* Try the thief's own station and its quarry, and then a sample of the others as the policy says. */
 bool kws_steal(struct kws_worker *thief, unsigned int kinds, const struct kws_run *run,
 	       struct kws_work *work)
 {
-	struct kws_station *station, *quarry = READ_ONCE(thief->quarry);
-	struct kws_tour tour = tour_of(thief, SAMPLE);
+	struct kws_station *quarry = READ_ONCE(thief->quarry);
 
 	if (steal_at(thief, thief->station, kinds, run, work) ||
 	    (quarry && quarry != thief->station && steal_at(thief, quarry, kinds, run, work)))
 		return true;
-	while ((station = next_station(thief->pool, &tour)))
-		if (station != quarry && steal_at(thief, station, kinds, run, work))
+	if (kws_nr_districts(thief->pool) > 1 && !(++thief->tours % ROAM_EVERY)) {
+		struct kws_tour roam = tour_of(thief, ROAM_SAMPLE);
+
+		roam.uniform = true;
+		if (steal_on_tour(thief, roam, kinds, run, work))
 			return true;
-	return false;
+	}
+	return steal_on_tour(thief, tour_of(thief, SAMPLE), kinds, run, work);
 }
 
 /* Offer @steal the index of each station, in victim order from our own, until it returns true. */

@@ -152,9 +152,9 @@ static bool take_stalling(struct kws_bag *bag, u64 *item)
 				__kws_take_fifo(bag, head, item);
 }
 
-static bool drain_stalling(struct kws_lane *lane, kws_worklist_fn fn, void *arg, int count)
+static bool drain_stalling(struct kws_lane *lane, kws_worklist_fn fn, void *arg)
 {
-	return kws_lane_drain(lane, fn, arg, count, take_stalling);
+	return kws_lane_drain(lane, fn, arg, take_stalling);
 }
 
 static bool steal_when_stalled(struct kws_bag *bag, u64 *item);

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * Private: a bag is a growing ring of u64 items with one owner and any number of
- * thieves. This file has its layout and the two ways to put an item in;
- * deque/bag.h explains the four ways to get one out, and names the barriers.
+ * thieves. This file has its layout and the owner's puts and takes;
+ * deque/bag.h explains the four protocols, and names the barriers.
  */
 #ifndef KWS_BAG_H
 #define KWS_BAG_H
@@ -93,6 +93,64 @@ static __always_inline bool kws_put_indexed(struct kws_bag *bag, u64 item)
 	/* PUBLISH: pairs with the acquire in kws_peek_indexed(). */
 	smp_store_release(&bag->tail, tail + 1);
 	return true;
+}
+
+/* Every take returns false if the bag is empty. This one serves LIFO and double-ended. */
+static __always_inline bool __kws_take_anchored(struct kws_bag *bag, u64 anchor, u64 *item)
+{
+	if (unlikely(!kws_anchor_size(anchor)))
+		return false;
+	kws_racy();
+	anchor--;
+	*item = bag->items[(kws_anchor_head(anchor) + kws_anchor_size(anchor)) & bag->mask];
+	/* PUBLISH: a thief's acquire may read this store, and not the put's. */
+	smp_wmb();
+	atomic64_set(&bag->anchor, anchor);
+	/* VACATE: pairs with the CAS in kws_confirm_anchored(). */
+	smp_wmb();
+	return true;
+}
+
+static __always_inline bool kws_take_anchored(struct kws_bag *bag, u64 *item)
+{
+	return __kws_take_anchored(bag, atomic64_read(&bag->anchor), item);
+}
+
+static __always_inline bool __kws_take_fifo(struct kws_bag *bag, unsigned long head, u64 *item)
+{
+	if (unlikely(head == bag->tail))
+		return false;
+	*item = bag->items[head & bag->mask];
+	kws_racy();
+	WRITE_ONCE(bag->head, head + 1);
+	/* VACATE: pairs with the CAS in kws_confirm_indexed(). */
+	smp_wmb();
+	return true;
+}
+
+static __always_inline bool kws_take_fifo(struct kws_bag *bag, u64 *item)
+{
+	return __kws_take_fifo(bag, READ_ONCE(bag->head), item);
+}
+
+static __always_inline bool kws_take_exact(struct kws_bag *bag, u64 *item)
+{
+	unsigned long tail = bag->tail - 1, head;
+	bool won = true;
+
+	/* PUBLISH: a thief's acquire may read this store, and not the put's. */
+	smp_wmb();
+	/* CONTEST: pairs with the smp_mb() in kws_peek_indexed(). */
+	smp_store_mb(bag->tail, tail);
+	kws_racy();
+	head = READ_ONCE(bag->head);
+	if (unlikely((long)(tail - head) <= 0)) {
+		won = tail == head && cmpxchg(&bag->head, head, head + 1) == head;
+		WRITE_ONCE(bag->tail, tail + 1);
+	}
+	if (likely(won))
+		*item = bag->items[tail & bag->mask];
+	return won;
 }
 
 #endif

@@ -56,7 +56,7 @@ static inline void __kws_debug_join(struct kws_ctx *ctx, struct kws_task *task, 
 
 static __always_inline unsigned long __kws_stack_pointer(void)
 {
-#ifdef CONFIG_ARCH_HAS_CURRENT_STACK_POINTER
+#if defined(CONFIG_ARCH_HAS_CURRENT_STACK_POINTER) || defined(CONFIG_UML_X86)
 	return current_stack_pointer;
 #else
 	return (unsigned long)__builtin_frame_address(0);

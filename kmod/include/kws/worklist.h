@@ -47,6 +47,8 @@ struct kws_lane {
 	const int *wanted;		/* the worklist's: see algo/lane.c */
 	unsigned long *claimed;		/* the worklist's */
 	unsigned long claims;
+	int ration;			/* how many more items may be taken before kws looks up */
+	u8 kind;			/* its protocol's */
 	bool anchored;
 };
 
@@ -109,6 +111,27 @@ static __always_inline int kws_worklist_push(struct kws_lane *lane, u64 item)
 	if (unlikely(READ_ONCE(*lane->wanted)))
 		__kws_worklist_recruit(lane);
 	return 0;
+}
+
+/**
+ * kws_worklist_next() - take another item, without returning from the body
+ * @lane: as given to the calling body
+ * @item: receives it; the body must then do it, as it does the item that it was called for
+ *
+ * A body that loops on this has its work inline, and pays for a call only once in many items.
+ *
+ * Context: A worklist's body. Does not sleep.
+ * Return: False if the body should return now. That does not mean that no item is left.
+ */
+static __always_inline bool __must_check kws_worklist_next(struct kws_lane *lane, u64 *item)
+{
+	if (unlikely(--lane->ration <= 0 || READ_ONCE(lane->ctx->run->error)))
+		return false;
+	if (lane->anchored)
+		return kws_take_anchored(&lane->bag, item);
+	if (lane->kind == KWS_WORKLIST_FIFO)
+		return kws_take_fifo(&lane->bag, item);
+	return lane->kind == KWS_WORKLIST_EXACT && kws_take_exact(&lane->bag, item);
 }
 
 /**
