@@ -8,18 +8,19 @@ struct fib {
 };
 
 /* Replaces n with the nth Fibonacci number. */
-static int fib(struct kws_ctx *ctx, struct kws_task *task)
+static inline int fib(struct kws_ctx *ctx, struct kws_task *task)
 {
 	struct fib *f = container_of(task, struct fib, task);
-	struct fib a = { .n = f->n - 1 }, b = { .n = f->n - 2 };
+	struct fib half = { .n = f->n - 1 };
 	int err;
 
 	if (f->n < 2)
 		return 0;
-	kws_fork(ctx, &a.task, fib);		/* an idle CPU may take this half */
-	err = kws_call(ctx, &b.task, fib);
-	err = kws_join(ctx, &a.task, fib) ?: err;	/* join even after an error */
-	f->n = a.n + b.n;
+	f->n -= 2;
+	kws_fork(ctx, &half.task, fib);		/* an idle CPU may take this half */
+	err = kws_call(ctx, task, fib);
+	err = kws_join(ctx, &half.task, fib) ?: err;	/* join even after an error */
+	f->n += half.n;
 	return err;
 }
 

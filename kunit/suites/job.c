@@ -278,7 +278,34 @@ static void bodies_inherit_the_allocation_scope(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, probe.flags, 0);
 }
 
+static void do_nothing(struct kws_ctx *ctx, struct kws_job *job)
+{
+}
+
+/* A read of the rest would find nonsense, and a write would show. */
+static void a_plain_run_keeps_to_one_line_of_its_job(struct kunit *test)
+{
+	const size_t hot = offsetof(struct kws_job, task);
+	const size_t cold = offsetof(struct kws_job, owner) + sizeof(void *) - hot;
+	struct kws_queue *queue = rig_queue(test, NULL);
+	struct rig_job *jobs = rig_jobs(test, 2);
+	int i;
+
+	KUNIT_EXPECT_LE(test, hot, 64);
+	kws_job_init(&jobs[1].job, do_nothing, NULL);
+	for (i = 0; i < 2; i++) {
+		void *rest = (void *)&jobs[i].job + hot;
+
+		memset(rest, 0x5a, cold);
+		KUNIT_EXPECT_EQ(test, rig_on_worker(queue, &jobs[i].job), 0);
+		KUNIT_EXPECT_EQ(test, kws_run(queue, &jobs[i].job), 0);
+		KUNIT_EXPECT_PTR_EQ(test, memchr_inv(rest, 0x5a, cold), NULL);
+	}
+	KUNIT_EXPECT_EQ(test, atomic_read(&jobs->ended), 2);
+}
+
 static struct kunit_case cases[] = {
+	KUNIT_CASE(a_plain_run_keeps_to_one_line_of_its_job),
 	KUNIT_CASE(a_pending_job_runs_once),
 	KUNIT_CASE(a_running_job_runs_again_afterwards),
 	KUNIT_CASE(a_callback_can_resubmit),

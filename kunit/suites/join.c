@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Joins. Pools here have no spares, so who can run a task is known. */
+#include "compat.h"
 #include "sched/sched.h"
 #include "../common/fib.h"
 #include "rig.h"
@@ -256,6 +257,8 @@ static void both_policies_compute_fib(struct kunit *test)
 struct fan {
 	struct kws_job job;
 	struct rig_job *thief;
+	struct kws_worker *forker;
+	struct completion stolen;
 	bool sleeps;
 	struct blade {
 		struct kws_task task;
@@ -299,43 +302,144 @@ static void forks_past_a_full_deque_run_once(struct kunit *test)
 static int idle_fan_body(struct kws_ctx *ctx, struct kws_task *task)
 {
 	struct fan *fan = container_of(task, struct fan, job.task);
-	atomic_t *last = &fan->blades[IDLE_WIDTH - 1].runs;
 	int err = 0, i;
 
 	for (i = 0; i < IDLE_WIDTH; i++)
 		kws_fork(ctx, &fan->blades[i].task, blade_body);
-	rig_release(fan->thief);
-	if (!(fan->sleeps ? rig_sleep_until(atomic_read(last)) : rig_spin_until(atomic_read(last))))
+	WRITE_ONCE(fan->forker, kws_worker_of(ctx));
+	if (fan->sleeps)
+		wait_for_completion(&fan->stolen);
+	else if (!rig_spin_until(completion_done(&fan->stolen)))
 		err = -ETIME;
 	while (i--)
 		err = kws_join(ctx, &fan->blades[i].task, blade_body) ?: err;
 	return err;
 }
 
-static void expect_all_stolen(struct kunit *test, bool sleeps)
+static bool has_forked(const struct fan *fan)
+{
+	const struct kws_worker *forker = READ_ONCE(fan->forker);
+
+	if (!forker || !fan->sleeps)
+		return forker;
+	return READ_ONCE(forker->state) == KWS_ASLEEP &&
+	       !kws_task_is_active(forker->task, !kws_sleep_hook);
+}
+
+/* Return: how often the forker was interrupted. */
+static unsigned long steal_all(struct kunit *test, bool sleeps)
 {
 	struct fan *fan = rig_alloc(test, sizeof(*fan));
 	struct kws_queue *queue;
 	int i;
 
 	fan->sleeps = sleeps;
+	init_completion(&fan->stolen);
 	fan->thief = rig_jobs(test, 1);
 	queue = rig_private(test, 2, -1);
 	rig_hold(test, queue, fan->thief, RIG_SPIN);
 	kws_job_init(&fan->job, idle_fan_body, NULL);
-	KUNIT_EXPECT_EQ(test, rig_on_worker(queue, &fan->job), 0);
+	KUNIT_ASSERT_EQ(test, kws_submit(queue, &fan->job), 0);
+	KUNIT_EXPECT_TRUE(test, rig_sleep_until(has_forked(fan)));
+	rig_release(fan->thief);
+	KUNIT_EXPECT_TRUE(test, rig_sleep_until(atomic_read(&fan->blades[IDLE_WIDTH - 1].runs)));
+	complete(&fan->stolen);
+	KUNIT_EXPECT_EQ(test, kws_wait(&fan->job), 0);
 	for (i = 0; i < IDLE_WIDTH; i++)
 		KUNIT_EXPECT_EQ(test, atomic_read(&fan->blades[i].runs), 1);
+	return READ_ONCE(fan->forker->interrupts);
 }
 
-static void a_busy_forker_keeps_no_fork_from_thieves(struct kunit *test)
+static void a_busy_forker_loses_its_forks_for_one_interrupt(struct kunit *test)
 {
-	expect_all_stolen(test, false);
+	KUNIT_EXPECT_LE(test, steal_all(test, false), 1);
 }
 
-static void a_sleeping_forker_keeps_no_fork_from_thieves(struct kunit *test)
+static void a_sleeping_forker_loses_its_forks_for_none(struct kunit *test)
 {
-	expect_all_stolen(test, true);
+	KUNIT_EXPECT_EQ(test, steal_all(test, true), 0);
+}
+
+/* A handler's thread waits for a spawn, and may take only its own job's forks meanwhile. */
+struct decoy {
+	struct kws_job outer, inner;
+	struct kws_task spawn;
+	struct blade own[KWS_FORKS_ON_OFFER], foreign;
+	struct kws_queue *queue;
+	struct kws_worker *waiter, *forker;
+	int runs_before_join;
+};
+
+static int keep_a_foreign_fork(struct kws_ctx *ctx, struct kws_task *task)
+{
+	struct decoy *decoy = container_of(task, struct decoy, inner.task);
+	bool ready;
+
+	kws_fork(ctx, &decoy->foreign.task, blade_body);
+	WRITE_ONCE(decoy->forker, kws_worker_of(ctx));
+	ready = rig_spin_until(atomic_read(&decoy->own[KWS_FORKS_ON_OFFER - 1].runs) &&
+			       READ_ONCE(decoy->waiter->state) == KWS_ASLEEP);
+	decoy->runs_before_join = atomic_read(&decoy->foreign.runs);
+	return kws_join(ctx, &decoy->foreign.task, blade_body) ?: ready ? 0 : -ETIME;
+}
+
+static int fork_and_nest(struct kws_ctx *ctx, struct kws_task *task)
+{
+	struct decoy *decoy = container_of(task, struct decoy, spawn);
+	int err, i;
+
+	for (i = 0; i < KWS_FORKS_ON_OFFER; i++)
+		kws_fork(ctx, &decoy->own[i].task, blade_body);
+	err = kws_run(decoy->queue, &decoy->inner);
+	while (i--)
+		err = kws_join(ctx, &decoy->own[i].task, blade_body) ?: err;
+	return err;
+}
+
+static void lose_a_spawn(struct kws_ctx *ctx, struct kws_job *job)
+{
+	struct decoy *decoy = container_of(job, struct decoy, outer);
+
+	decoy->waiter = kws_worker_of(ctx);
+	if (!kws_spawn(ctx, &decoy->spawn, fork_and_nest) &&
+	    !rig_spin_until(READ_ONCE(decoy->forker)))
+		kws_fail(ctx, -ETIME);
+}
+
+static void no_thief_interrupts_for_a_fork_that_it_may_not_take(struct kunit *test)
+{
+	struct decoy *decoy = rig_alloc(test, sizeof(*decoy));
+
+	decoy->queue = rig_private(test, 2, -1);
+	kws_job_init(&decoy->outer, lose_a_spawn, NULL);
+	kws_job_init(&decoy->inner, keep_a_foreign_fork, NULL);
+	KUNIT_ASSERT_EQ(test, kws_run(decoy->queue, &decoy->outer), 0);
+	KUNIT_EXPECT_EQ(test, decoy->runs_before_join, 0);
+	KUNIT_EXPECT_EQ(test, READ_ONCE(decoy->forker->interrupts), 0);
+}
+
+static int fork_and_cancel(struct kws_ctx *ctx, struct kws_task *task)
+{
+	struct fan *fan = container_of(task, struct fan, job.task);
+	int err = 0, i;
+
+	for (i = 0; i < IDLE_WIDTH; i++)
+		kws_fork(ctx, &fan->blades[i].task, blade_body);
+	kws_cancel(&fan->job);
+	while (i--)
+		err = kws_join(ctx, &fan->blades[i].task, blade_body) ?: err;
+	return err;
+}
+
+static void a_cancellation_reaches_the_very_next_join(struct kunit *test)
+{
+	struct fan *fan = rig_alloc(test, sizeof(*fan));
+	int i;
+
+	kws_job_init(&fan->job, fork_and_cancel, NULL);
+	KUNIT_EXPECT_EQ(test, rig_on_worker(rig_private(test, 1, -1), &fan->job), -ECANCELED);
+	for (i = 0; i < IDLE_WIDTH; i++)
+		KUNIT_EXPECT_EQ(test, atomic_read(&fan->blades[i].runs), 0);
 }
 
 static struct kunit_case cases[] = {
@@ -349,8 +453,10 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(a_helping_join_takes_a_siblings_work),
 	KUNIT_CASE(both_policies_compute_fib),
 	KUNIT_CASE(forks_past_a_full_deque_run_once),
-	KUNIT_CASE(a_busy_forker_keeps_no_fork_from_thieves),
-	KUNIT_CASE(a_sleeping_forker_keeps_no_fork_from_thieves),
+	KUNIT_CASE(a_busy_forker_loses_its_forks_for_one_interrupt),
+	KUNIT_CASE(a_sleeping_forker_loses_its_forks_for_none),
+	KUNIT_CASE(no_thief_interrupts_for_a_fork_that_it_may_not_take),
+	KUNIT_CASE(a_cancellation_reaches_the_very_next_join),
 	{}
 };
 

@@ -52,6 +52,16 @@ static int join_oldest_first(struct kws_ctx *ctx, struct botch *botch)
 	return err;
 }
 
+static int swap_the_newest(struct kws_ctx *ctx, struct botch *botch)
+{
+	int err = fork_all(ctx, botch), i;
+
+	for (i = botch->count - 1; i >= 0; i--)
+		err = kws_join(ctx, &botch->children[i < botch->count - 2 ? i : i ^ 1].task,
+			       child_body) ?: err;
+	return err;
+}
+
 static int forgetful_body(struct kws_ctx *ctx, struct kws_task *task)
 {
 	return fork_all(ctx, container_of(task, struct child, task)->botch);
@@ -118,6 +128,7 @@ static const struct mistake {
 	{ "a join missing in a spawn", forget_in_a_spawn, 2 },
 	{ "a join missing in a stolen fork", forget_in_a_fork, 2, true },
 	{ "two joins swapped", join_oldest_first, 2 },
+	{ "two joins swapped, above many forks", swap_the_newest, 20 },
 	{ "joins oldest first", join_oldest_first, 20 },
 	{ "joins oldest first, stolen", join_oldest_first, 100, true },
 	{ "a join too many", join_twice, 1 },

@@ -119,6 +119,29 @@ static void a_cache_may_span_nodes(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, order[2].tier, KWS_TIER_REMOTE);
 }
 
+static void a_sample_takes_a_few_different_victims_of_each_group(struct kunit *test)
+{
+	struct plan *plan = big_machine(test, 0);
+	u64 ever = 0;
+	int round, index;
+
+	for (round = 0; round < 1000; round++) {
+		struct kws_tour tour = { .order = plan->order, .count = CPUS - 1, .sample = 3,
+					 .random = &plan->random };
+		unsigned int begin, expected = 0, visits = 0;
+		u64 visited = 0;
+
+		for (begin = 0; begin < CPUS - 1; begin = plan->order[begin].group_end)
+			expected += min(plan->order[begin].group_end - begin, 3U);
+		for (; (index = kws_tour_next(&tour)) >= 0; visits++)
+			visited |= BIT_ULL(index & 63);
+		KUNIT_ASSERT_EQ(test, visits, expected);
+		KUNIT_ASSERT_EQ(test, hweight64(visited), expected);
+		ever |= visited;
+	}
+	KUNIT_EXPECT_EQ(test, hweight64(ever), CPUS - 1);
+}
+
 static void a_torn_order_keeps_a_tour_in_bounds(struct kunit *test)
 {
 	struct plan *plan = big_machine(test, 0);
@@ -139,6 +162,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(the_random_policy_is_uniform_over_all),
 	KUNIT_CASE(one_cpu_has_no_victim),
 	KUNIT_CASE(a_cache_may_span_nodes),
+	KUNIT_CASE(a_sample_takes_a_few_different_victims_of_each_group),
 	KUNIT_CASE(a_torn_order_keeps_a_tour_in_bounds),
 	{}
 };

@@ -30,7 +30,7 @@ struct walk {
 	struct kws_queue *queue;
 	struct kws_worklist *list;
 	unsigned int vertices;
-	atomic_t pushes, calls;
+	atomic_t pushes, calls, rows;
 };
 
 static struct walk *new_walk(struct kunit *test, kws_worklist_fn fn, unsigned int vertices)
@@ -84,6 +84,18 @@ static int visit(struct kws_ctx *ctx, struct kws_lane *lane, u64 item, void *arg
 	return err;
 }
 
+static int visit_many(struct kws_ctx *ctx, struct kws_lane *lane, u64 item, void *arg)
+{
+	struct walk *walk = arg;
+	int err;
+
+	atomic_inc(&walk->rows);
+	do {
+		err = visit(ctx, lane, item, arg);
+	} while (!err && kws_worklist_next(lane, &item));
+	return err;
+}
+
 /* The claims are the vertices that one or more edges lead to from vertex 0. */
 static void check_closure(struct kunit *test, const struct walk *walk)
 {
@@ -113,15 +125,30 @@ static void check_closure(struct kunit *test, const struct walk *walk)
 	KUNIT_EXPECT_GT(test, atomic_read(&walk->calls), count);
 }
 
-static void closure_equals_a_serial_search(struct kunit *test)
+static struct walk *search(struct kunit *test, kws_worklist_fn fn)
 {
-	struct walk *walk = new_walk(test, visit, rig_rounds(200000));
+	struct walk *walk = new_walk(test, fn, rig_rounds(200000));
 	const struct kind *kind = test->param_value;
 
 	KUNIT_EXPECT_EQ(test, run_from_zero(&walk->outer), 0);
 	check_closure(test, walk);
 	if (kind->kind == KWS_WORKLIST_EXACT || kind->kind == KWS_WORKLIST_DEFAULT)
 		KUNIT_EXPECT_EQ(test, atomic_read(&walk->calls), atomic_read(&walk->pushes) + 1);
+	return walk;
+}
+
+static void closure_equals_a_serial_search(struct kunit *test)
+{
+	search(test, visit);
+}
+
+static void a_body_can_take_items_in_a_row(struct kunit *test)
+{
+	struct walk *walk = search(test, visit_many);
+
+	KUNIT_EXPECT_LT(test, atomic_read(&walk->rows), atomic_read(&walk->calls));
+	/* It does come back, so that kws can reschedule and look for errors. */
+	KUNIT_EXPECT_GE(test, atomic_read(&walk->rows), atomic_read(&walk->calls) / 256);
 }
 
 static void it_runs_from_a_body(struct kunit *test)
@@ -393,6 +420,7 @@ static void by_default_a_contested_item_runs_once(struct kunit *test)
 static struct kunit_case cases[] = {
 	KUNIT_CASE(by_default_a_contested_item_runs_once),
 	KUNIT_CASE_PARAM(closure_equals_a_serial_search, kind_gen_params),
+	KUNIT_CASE_PARAM(a_body_can_take_items_in_a_row, kind_gen_params),
 	KUNIT_CASE_PARAM(it_runs_from_a_body, kind_gen_params),
 	KUNIT_CASE_PARAM(a_stalled_owner_changes_no_answer, staller_gen_params),
 	KUNIT_CASE_PARAM(every_seed_runs, kind_gen_params),

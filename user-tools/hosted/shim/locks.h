@@ -84,6 +84,7 @@ struct completion {
 #define DECLARE_COMPLETION_ONSTACK		DECLARE_COMPLETION
 #define init_completion(done)			sema_init(&(done)->sem, 0)
 #define complete(done)				up(&(done)->sem)
+#define completion_done(done)			(atomic_read(&(done)->sem.count) > 0)
 #define complete_all(done)			shim_up(&(done)->sem, INT_MAX / 2)
 #define wait_for_completion(done)		down(&(done)->sem)
 #define wait_for_completion_interruptible(done)	down_killable(&(done)->sem)
