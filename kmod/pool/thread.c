@@ -84,7 +84,7 @@ void kws_thread_stop(struct kws_worker *worker)
 {
 	struct task_struct *task = worker->task;
 
-	/* First, so that no thief finds a thread that is gone: see sched/offer.c. */
+	/* First, so that no thief finds a thread that is gone: see sched/interrupt.c. */
 	WRITE_ONCE(worker->task, NULL);
 	if (task)
 		kthread_stop(task);

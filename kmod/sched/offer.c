@@ -23,9 +23,7 @@
  *          The worker sees the reason to raise it again, or the other thread raises it afterwards.
  */
 #include <linux/export.h>
-#include <linux/rcupdate.h>
 
-#include "compat.h"
 #include "sched.h"
 
 /* A worker that is about to fork or join answers within this time. An interrupt costs more. */
@@ -148,47 +146,6 @@ void kws_drop_kept_forks(struct kws_worker *worker)
 	raw_spin_unlock(&worker->lock);
 }
 
-/*
- * Return: @worker's thread, if it may be running; or NULL if it will run a full barrier first. The
- * sleep hook has one for a thread that was preempted. Without it, only a wake-up is sure to.
- */
-static struct task_struct *running_thread(const struct kws_worker *worker)
-{
-	struct task_struct *task = READ_ONCE(worker->task);
-
-	return task && kws_task_is_active(task, !kws_sleep_hook) ? task : NULL;
-}
-
-static void run_barrier(void *unused)
-{
-	/* Pairs with those in force_barrier(). */
-	smp_mb();
-}
-
-/*
- * The thread may leave the CPU before our interrupt arrives. If it does, or another guest comes,
- * a full barrier comes between that and its next fork or join: the scheduler's, or the CAS in
- * guest_enter(). If it left before we looked, we see all that it stored.
- */
-static void force_barrier(struct kws_worker *worker)
-{
-	struct task_struct *task;
-
-	/* A task leaves its worker before it exits, and is freed a grace period after that. */
-	rcu_read_lock();
-	/* SEIZE: the alert, before our look at the thread. Pairs as said above, or kws_resume(). */
-	smp_mb();
-	task = running_thread(worker);
-	/* This fails only on a CPU that is offline, and so has switched the task out. */
-	if (task) {
-		kws_count(&worker->interrupts);
-		smp_call_function_single(task_cpu(task), run_barrier, NULL, true);
-	}
-	/* Pairs with run_barrier(), or with the scheduler's release of the thread. */
-	smp_mb();
-	rcu_read_unlock();
-}
-
 /* Return: whether @victim has forks, all in its list, and of @run unless that is NULL. */
 static bool withholds(const struct kws_worker *victim, const struct kws_run *run)
 {
@@ -203,7 +160,7 @@ static void seize(struct kws_worker *victim)
 	lockdep_assert_held(&victim->lock);
 	kws_alert(victim);
 	kws_racy();
-	force_barrier(victim);
+	kws_force_barrier(victim);
 	/* LINK: pairs with the release in kws_fork(). */
 	newest = smp_load_acquire(&victim->ctx.newest);
 	kws_racy();
@@ -216,14 +173,10 @@ static void seize(struct kws_worker *victim)
 void kws_demand_forks(struct kws_worker *victim, const struct kws_run *run)
 {
 	struct kws_spin spin;
-	bool running;
 
 	if (!withholds(victim, run))
 		return;
-	rcu_read_lock();
-	running = running_thread(victim);
-	rcu_read_unlock();
-	kws_spin_start(&spin, running ? ANSWER_NS : 0);
+	kws_spin_start(&spin, kws_may_be_running(victim) ? ANSWER_NS : 0);
 	while (kws_spin_more(&spin))
 		if (!withholds(victim, run))
 			return;

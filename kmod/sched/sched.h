@@ -154,6 +154,10 @@ struct kws_task *kws_spawn_steal(struct kws_worker *victim, const struct kws_run
 /* slot.c */
 void kws_slot_release(struct kws_ctx *ctx);
 
+/* interrupt.c */
+bool kws_may_be_running(const struct kws_worker *worker);
+void kws_force_barrier(struct kws_worker *worker);
+
 /* offer.c */
 void kws_poke_watchers(struct kws_worker *worker);
 bool kws_answer_alert(struct kws_worker *worker, const struct kws_task *joined, bool all);

@@ -24,38 +24,15 @@ inline deque_count_older(deque)
 	older = ahead(bottom - 1, got)
 }
 
-/* kws_deque_pop_begin(), up to its load of top */
-inline deque_hide_unfenced(deque)
+/* kws_deque_pop() */
+inline deque_pop(deque, won)
 {
 	bottom--;
 	smp_wmb(POP_WMB);
-	store(BOTTOM(deque), bottom, RELAXED)
-}
-
-/* kws_deque_pop_begin() and the barrier of kws_deque_pop_end() */
-inline deque_hide(deque)
-{
-	deque_hide_unfenced(deque);
-	smp_mb(POP_MB)
-}
-
-/* The load of top in either */
-inline deque_count_left(deque)
-{
+	store(BOTTOM(deque), bottom, RELAXED);
+	smp_mb(POP_MB);
 	load(TOP(deque), RELAXED);
-	older = ahead(bottom, got)
-}
-
-/* kws_deque_pop_undo() */
-inline deque_pop_undo(deque)
-{
-	bottom++;
-	store(BOTTOM(deque), bottom, RELAXED)
-}
-
-/* kws_deque_pop_end(), the rest */
-inline deque_pop_end(deque, won)
-{
+	older = ahead(bottom, got);
 	won = older > 0;
 	if
 	:: older == 0 ->
@@ -64,7 +41,7 @@ inline deque_pop_end(deque, won)
 	:: else
 	fi;
 	if
-	:: older <= 0 -> older = 0; deque_pop_undo(deque)
+	:: older <= 0 -> older = 0; bottom++; store(BOTTOM(deque), bottom, RELAXED)
 	:: else -> older = 0
 	fi
 }

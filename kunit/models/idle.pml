@@ -4,15 +4,16 @@
  * adds TASKS tasks to an inbox, with BATCH all at once; or, with DEQUE, to the deque of a
  * worker that stays busy, from which one more busy worker steals once. With PUSHED, that
  * deque starts with the first task. Each of WORKERS stations has only its primary;
- * station.pml has the others. Those in the set PARKED start asleep, and the rest have
- * just finished a task. A task runs for ever; or, with SHORT, it may also end.
+ * station.pml has the others. They are one district; needy.pml has more. Those in the set
+ * PARKED start asleep, and the rest have just finished a task. A task runs for ever; or,
+ * with SHORT, it may also end.
  *
  * Without TICKS there is no tick, which shows that wake-ups alone are enough.
  * With it, the tick fires up to TICKS times at any moment, and after that only
  * once all else has stopped. With ARMED, earlier work has left it armed. With HOG,
  * worker 0 may never get its CPU back once it is a searcher. With RCUWAIT, the sleep
- * itself is spelt out. With CROWD, a recheck or a waker may leave its work to a
- * searcher, as on a large pool.
+ * itself is spelt out. With CROWD, a waker may leave its work to a searcher, as when
+ * it finds a station locked.
  *
  * Checked: it never ends with a task waiting and a worker parked. With RCUWAIT, a
  * woken worker finds that it is the server.
@@ -27,8 +28,8 @@
 #define INBOX		0	/* how many it holds */
 #define TOP		0
 #define BOTTOM		1
-#define NR_IDLE		2
-#define SEARCHERS	3	/* pool->searching */
+#define NR_IDLE		2	/* stands for district->idle */
+#define SEARCHERS	3	/* district->searching */
 #define TICK_ARMED	4
 #define BUSY		5	/* the deque's owner is running a task */
 #ifdef RCUWAIT
@@ -167,7 +168,6 @@ inline wake_if_idle(worker)
 	fi
 }
 
-/* kws_wake_one() */
 inline wake_one()
 {
 	yes = false;
@@ -178,7 +178,7 @@ inline wake_one()
 	index = 0; yes = false
 }
 
-/* find_searcher() */
+/* The end of kws_notify() and of look_after() */
 inline find_searcher()
 {
 	load(SEARCHERS, RELAXED);
@@ -203,23 +203,13 @@ inline notify()
 	fi
 }
 
-/* kws_recheck() */
-inline recheck()
+inline look_after()
 {
 	yes = false;
-	smp_mb(RECHECK_MB);
-	load(NR_IDLE, RELAXED);
+	load(SEARCHERS, RELAXED);
+	running = ahead(got, 0) > 0;
 	if
-	:: got -> survey()
-#ifdef CROWD
-	:: got ->
-		/* One other searcher is a crowd here, so that two workers can make one */
-		load(SEARCHERS, RELAXED);
-		if
-		:: ahead(got, 0) > 0 -> running = true
-		:: else -> survey()
-		fi
-#endif
+	:: !running -> load(NR_IDLE, RELAXED); if :: got -> survey() :: else fi
 	:: else
 	fi;
 	if
@@ -331,7 +321,7 @@ next:
 			fetch_add(NR_IDLE, 1, RELAXED);
 			unlock(LOCK(_pid));
 			if
-			:: has(PARK_RECHECKS) -> recheck()
+			:: has(PARK_RECHECKS) -> smp_mb(RECHECK_MB); look_after()
 			:: else
 			fi;
 			sleep_parked();
@@ -346,7 +336,7 @@ execute:
 		/* end_search() */
 		search_end(_pid);
 		if
-		:: yes && has(LAST_SEARCHER_RECHECKS) -> recheck()
+		:: yes && has(LAST_SEARCHER_RECHECKS) -> look_after()
 		:: else -> yes = false
 		fi;
 #ifdef SHORT
@@ -371,7 +361,7 @@ active proctype producer()
 		for (made : PUSHED + 1 .. TASKS) {
 			waiting++;
 #ifdef DEQUE
-			/* kws_deque_push(), and __kws_forked() or __kws_spawned() */
+			/* kws_deque_push(), and advertise() or __kws_spawned() */
 			store(BOTTOM, made, RELEASE);
 			ask(OP_LOAD | then_mb(NOTIFY_MB), ACQUIRE, TOP, 0, 0);
 			yes = got >= made - 1;
@@ -466,11 +456,9 @@ active proctype tick()
 					attend(index)
 				}
 				index = 0;
-				load(NR_IDLE, RELAXED);
-				if
-				:: got -> wake_one()
-				:: else
-				fi
+				/* kws_wake_for_all() */
+				look_after();
+				running = true
 			:: else
 			fi;
 			if

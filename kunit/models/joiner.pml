@@ -112,7 +112,7 @@ inline poke_any_watchers()
 	load(WATCHERS, RELAXED);
 	if
 	:: got ->
-		/* poke_watchers() */
+		/* kws_poke_watchers() */
 		lock(LOCK);
 		load(WATCHERS, RELAXED);
 		if
@@ -136,7 +136,7 @@ active proctype thief()
 		reason = true;
 #else
 		if
-		:: /* kws_fork() and __kws_forked(), on an empty deque */
+		:: /* kws_fork() and advertise(), on an empty deque */
 			store(BOTTOM, 1, RELEASE);
 			smp_mb(FORKED_EMPTY_MB);
 			poke_any_watchers();

@@ -49,16 +49,11 @@ inline clear_own_lead()
 	fi
 }
 
-/* kws_fork(). Its load of top only finds edges, which deque.pml and joiner.pml cover. */
+/* kws_fork() and offer(). deque.pml, offer.pml and joiner.pml have the rest of those. */
 #define fork(task) deque_publish(FORKS(_pid), task)
 
 /* kws_join(), up to the wait. Leaves "won" if the task was not stolen. */
-inline pop()
-{
-	deque_hide(FORKS(_pid));
-	deque_count_left(FORKS(_pid));
-	deque_pop_end(FORKS(_pid), won)
-}
+#define pop() deque_pop(FORKS(_pid), won)
 
 /* is_over() */
 #define load_state() load(STATE(_pid), order(OVER_ACQUIRE, ACQUIRE))
@@ -94,7 +89,7 @@ inline leapfrog()
 		:: won -> break
 		:: else -> goto give_up	/* to go on would be the other choice, plus a barrier */
 		fi
-	:: /* kws_deque_peek() returns at its first look */
+	:: /* kws_has_forks() finds none */
 		load(LEAD(victim), order(LEAPFROG_ACQUIRE, ACQUIRE));
 		if
 		:: shown(got) -> leads[victim] = got; victim = shown(got) - 1

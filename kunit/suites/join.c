@@ -322,8 +322,7 @@ static bool has_forked(const struct fan *fan)
 
 	if (!forker || !fan->sleeps)
 		return forker;
-	return READ_ONCE(forker->state) == KWS_ASLEEP &&
-	       !kws_task_is_active(forker->task, !kws_sleep_hook);
+	return READ_ONCE(forker->state) == KWS_ASLEEP && !kws_task_is_active(forker->task, true);
 }
 
 /* Return: how often the forker was interrupted. */

@@ -82,7 +82,7 @@ static __always_inline long kws_deque_push(struct kws_deque *deque, void *item, 
 static __always_inline bool kws_deque_has_room(const struct kws_deque *deque)
 {
 	/* REUSE: pairs with the CAS in kws_deque_take(). */
-	return deque->bottom - smp_load_acquire(&deque->top) < KWS_DEQUE_MASK;
+	return deque->bottom - smp_load_acquire(&deque->top) <= KWS_DEQUE_MASK;
 }
 
 /* Does a push need attention, because the deque was empty or is now full? */

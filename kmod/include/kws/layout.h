@@ -14,7 +14,7 @@
 
 /* layout.mk computes it. This copy is for builds without that, and "make lint" checks it. */
 #ifndef KWS_LAYOUT_SUM
-#define KWS_LAYOUT_SUM 1235426524
+#define KWS_LAYOUT_SUM 1981590890
 #endif
 
 #define __KWS_LAYOUT __PASTE(kws_built_from_headers_, KWS_LAYOUT_SUM)

@@ -98,7 +98,7 @@ static __always_inline int __kws_run_checked(struct kws_ctx *ctx, struct kws_tas
 /* The worker has just changed its list of forks. Return: whether it must take the slow side. */
 static __always_inline bool __kws_alerted(const struct kws_ctx *ctx)
 {
-	/* SEIZE: pairs with force_barrier(). */
+	/* SEIZE: pairs with kws_force_barrier(). */
 	barrier();
 	kws_racy();
 	/* The barrier makes this a fresh load. READ_ONCE() would add an instruction. */
