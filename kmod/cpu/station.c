@@ -17,6 +17,7 @@
  * A guest never serves, since it must return to its caller.
  */
 #include <linux/nodemask.h>
+#include <linux/topology.h>
 
 #include "cpu.h"
 
@@ -248,20 +249,21 @@ bool kws_near_valid(kws_near_t near)
 /* Return: an open station, on @node if there is one. @seed spreads the choice. */
 static struct kws_station *station_on_node(struct kws_pool *pool, int node, unsigned int seed)
 {
-	unsigned int count = kws_nr_stations(pool), i;
-	struct kws_station *best = NULL;
+	unsigned int count = kws_nr_stations(pool), cpu, i;
+	struct kws_station *station;
 
-	for (i = 0; i < count; i++) {
-		struct kws_station *station = pool->stations[(seed + i) % count];
-
-		if (!READ_ONCE(station->open))
-			continue;
-		if (cpu_to_node(station->cpu) == node)
+	for_each_cpu_wrap(cpu, cpumask_of_node(node), seed) {
+		station = kws_open_station(pool, cpu);
+		if (station)
 			return station;
-		best = best ?: station;
+	}
+	for (i = 0; i < count; i++) {
+		station = pool->stations[(seed + i) % count];
+		if (READ_ONCE(station->open))
+			return station;
 	}
 	/* Hotplug can hide them all for an instant. Thieves empty a closed station's rota. */
-	return best ?: pool->stations[0];
+	return pool->stations[0];
 }
 
 struct kws_station *kws_pool_station_slow(struct kws_pool *pool, kws_near_t near)

@@ -113,7 +113,7 @@ u64 kws_station_busy_ns(struct kws_station *station)
 static long deque_depth(const struct kws_deque *deque)
 {
 	/* Its ends are read apart, and a pop may be half done. */
-	return clamp_t(long, kws_deque_size(deque), 0, KWS_DEQUE_MASK);
+	return clamp_t(long, kws_deque_size(deque), 0, KWS_DEQUE_SLOTS);
 }
 
 /* Return: the jobs in @station's rota, and the tasks in its workers' deques. */

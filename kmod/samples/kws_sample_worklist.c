@@ -20,10 +20,21 @@ static int visit_square(struct kws_ctx *ctx, struct kws_lane *lane, u64 square, 
 	return err;
 }
 
+/* The squares are tiny, so save a call for each. */
+static int visit_many(struct kws_ctx *ctx, struct kws_lane *lane, u64 square, void *arg)
+{
+	int err;
+
+	do {
+		err = visit_square(ctx, lane, square, arg);
+	} while (!err && kws_worklist_next(lane, &square));
+	return err;
+}
+
 static int __init sample_init(void)
 {
 	struct kws_worklist_attr attr = { .claims = SIDE * SIDE };
-	struct kws_worklist *list = kws_worklist_create(visit_square, NULL, &attr);
+	struct kws_worklist *list = kws_worklist_create(visit_many, NULL, &attr);
 	unsigned int square;
 	u64 corner = 0;
 	int err;

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Waking across districts, in cpu/wake.c. A producer adds TASKS endless tasks, each to a source of
- * its own, in a district that has no idle station. Each of WORKERS stations elsewhere becomes idle
- * at some time, without having searched. The second time that it is woken in vain, it turns to other
- * work. There is no tick. idle.pml has one district in full.
+ * Waking across districts, in cpu/wake.c. A producer adds TASKS endless tasks, AT_ONCE to each
+ * source, in a district that has no idle station. Each of WORKERS stations elsewhere becomes idle
+ * at some time, without having searched. If it is woken in vain it parks again, RETRIES times, and
+ * then turns to other work. There is no tick. idle.pml has one district in full.
  *
  * Checked: it never ends with a task waiting and a station idle.
  */
@@ -110,8 +110,8 @@ inline find_searcher(surveys)
 
 active [WORKERS] proctype station()
 {
-	byte index;
-	bool yes, found, last, retried;
+	byte index, retries;
+	bool yes, found, last;
 
 	atomic {
 		thread_begin();
@@ -152,8 +152,8 @@ active [WORKERS] proctype station()
 			fetch_add(SEARCHERS, -1, FULL);
 			last = got == 1;
 			if
-			:: found || retried -> break
-			:: else -> retried = true
+			:: found || retries == RETRIES -> break
+			:: else -> retries++
 			fi
 		od;
 		/* kws_search_hand_on() */
@@ -172,9 +172,9 @@ active proctype producer()
 
 	atomic {
 		thread_begin();
-		for (made : 1 .. TASKS) {
-			waiting++;
-			fetch_add(WORK, 1, RELAXED);
+		for (made : 1 .. TASKS / AT_ONCE) {
+			waiting = waiting + AT_ONCE;
+			fetch_add(WORK, AT_ONCE, RELAXED);
 			smp_mb(NOTIFY_MB);
 			find_searcher(false)
 		}

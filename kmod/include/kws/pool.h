@@ -13,7 +13,8 @@
 /**
  * enum kws_policy - how a thief chooses its victim
  * @KWS_POLICY_DEFAULT: as the module parameter "policy" says
- * @KWS_POLICY_TOPOLOGY: nearest tier first, at random within a tier
+ * @KWS_POLICY_TOPOLOGY: nearest tier first, at random within a tier; in a large pool, now and then
+ *                       a victim from anywhere before those
  * @KWS_POLICY_RANDOM: uniformly at random
  */
 enum kws_policy {

@@ -60,6 +60,7 @@ void shim_boot(unsigned int cpus)
 		set_group(&shim_masks[cpu].single, cpu, 1);
 		set_group(&shim_masks[cpu].core, cpu, shim_shape.per_core);
 		set_group(&shim_masks[cpu].llc, cpu, shim_shape.per_llc);
+		set_group(&shim_masks[cpu].node, cpu, shim_shape.per_node);
 	}
 	place_static_percpu();
 	host_confine(current, cpu_online_mask);

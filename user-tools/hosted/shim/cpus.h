@@ -22,9 +22,9 @@ extern struct task_struct shim_kthreadd;
 
 extern struct host_shape shim_shape;
 
-/* Each CPU's own mask, and those of its core and its cache. */
+/* Each CPU's own mask, and those of its core, its cache and its node. */
 extern struct shim_masks {
-	struct cpumask single, core, llc;
+	struct cpumask single, core, llc, node;
 } shim_masks[SHIM_MAX_ONLINE];
 
 /* Make the machine, and adopt the caller. With 0, it has as many CPUs as this process may use. */
@@ -65,6 +65,7 @@ unsigned int cpumask_weight(const struct cpumask *mask);
 
 #define for_each_cpu(cpu, mask) \
 	for ((cpu) = cpumask_next(-1, mask); (cpu) < nr_cpu_ids; (cpu) = cpumask_next(cpu, mask))
+#define for_each_cpu_wrap(cpu, mask, start) for_each_cpu(cpu, mask)
 #define for_each_cpu_and(cpu, a, b)	for_each_cpu(cpu, a) if (cpumask_test_cpu(cpu, b))
 #define for_each_possible_cpu(cpu)	for ((cpu) = 0; (cpu) < nr_cpu_ids; (cpu)++)
 #define for_each_online_cpu(cpu)	for_each_cpu(cpu, cpu_online_mask)
@@ -75,6 +76,7 @@ unsigned int cpumask_weight(const struct cpumask *mask);
 #define nr_node_ids			((int)DIV_ROUND_UP(shim_shape.cpus, shim_shape.per_node))
 #define node_possible(node)		((node) < nr_node_ids)
 #define cpu_to_node(cpu)		((int)((cpu) / shim_shape.per_node))
+#define cpumask_of_node(n)		(&shim_masks[(n) * shim_shape.per_node].node)
 #define node_distance(from, to)		((from) == (to) ? LOCAL_DISTANCE : 2 * LOCAL_DISTANCE)
 #define for_each_online_node(node)	for ((node) = 0; (node) < nr_node_ids; (node)++)
 #define topology_sibling_cpumask(cpu)	(&shim_masks[cpu].core)
