@@ -123,6 +123,7 @@ struct kws_worker {
 	struct hlist_node watching;		/* the watched worker's lock */
 	struct kws_task *seized;		/* lock+: the newest fork that a thief has offered */
 	unsigned long interrupts;		/* lock+: that thieves have sent it */
+	bool demanded;				/* lock: a thief is about to seize its forks */
 	bool poked;				/* A: the watched worker has news */
 	bool called;				/* A: a rescuer is wanted */
 	struct kws_crew own_crew;		/* A */

@@ -13,7 +13,7 @@ static struct task_struct *running_thread(const struct kws_worker *worker)
 {
 	struct task_struct *task = READ_ONCE(worker->task);
 
-	return task && kws_task_is_active(task, !kws_sleep_hook) ? task : NULL;
+	return task && kws_task_is_active(task, !READ_ONCE(worker->hooked)) ? task : NULL;
 }
 
 bool kws_may_be_running(const struct kws_worker *worker)
@@ -33,13 +33,13 @@ static void run_barrier(void *unused)
 }
 
 /*
- * @worker is locked, and interrupts are on.
+ * Interrupts are on. Return: whether that took an interrupt.
  *
  * The thread may leave the CPU before our interrupt arrives. If it does, or another guest comes,
  * a full barrier comes between that and its next fork or join: the scheduler's, or the CAS in
  * guest_enter(). If it left before we looked, we see all that it stored.
  */
-void kws_force_barrier(struct kws_worker *worker)
+bool kws_force_barrier(struct kws_worker *worker)
 {
 	struct task_struct *task;
 
@@ -49,11 +49,10 @@ void kws_force_barrier(struct kws_worker *worker)
 	smp_mb();
 	task = running_thread(worker);
 	/* This fails only on a CPU that is offline, and so has switched the task out. */
-	if (task) {
-		kws_count(&worker->interrupts);
+	if (task)
 		smp_call_function_single(task_cpu(task), run_barrier, NULL, true);
-	}
 	/* Pairs with run_barrier(), or with the scheduler's release of the thread. */
 	smp_mb();
 	rcu_read_unlock();
+	return task;
 }

@@ -10,10 +10,11 @@
  *     [ oldest | ... ]   older <- ... <- ctx->newest
  *
  * A worker that neither forks nor joins does not answer, so a thief may seize its list. The thief
- * takes the worker's lock, raises the alert, and makes sure that the worker runs a barrier. From
- * then on the worker changes its list once at most, and then waits for the lock. So the list that
- * the thief reads is made of live tasks, and whatever one change it misses, the worker can tell
- * from worker->seized. Only the worker lowers the alert, and only under the lock.
+ * raises the alert, bars the worker from lowering it, and makes sure that the worker runs a
+ * barrier. From then on the worker takes its lock after each change to its list. So the list that
+ * the thief reads under that lock is made of live tasks, and whatever one change it misses, the
+ * worker can tell from worker->seized. The thief does not hold the lock while it waits for the
+ * barrier, for a body may fork with interrupts off.
  *
  * Barrier partners:
  * SEIZE    the barrier that the thief forces; the compiler barrier in a fork or a join. The thief
@@ -61,6 +62,9 @@ static bool offer(struct kws_worker *worker, struct kws_task *newest)
 
 		next = task->link;
 		worker->unjoined++;
+		/* Forking a task again without a join makes a circle. The count will show that. */
+		if (unlikely((unsigned long)next & 1))
+			break;
 		WRITE_ONCE(task->state, room ? KWS_FORK_QUEUED : KWS_FORK_UNQUEUED);
 		if (room)
 			was_empty |= kws_deque_push(&worker->forks, task, worker->ctx.run) <= 0;
@@ -79,7 +83,7 @@ static void calm_down(struct kws_worker *worker)
 	struct kws_run *run = worker->ctx.run;
 
 	lockdep_assert_held(&worker->lock);
-	if (needs_alert(worker))
+	if (worker->demanded || needs_alert(worker))
 		return;
 	if (!READ_ONCE(run->unchecked))
 		WRITE_ONCE(run->unchecked, true);
@@ -115,18 +119,19 @@ static void empty_list(struct kws_worker *worker)
  */
 bool kws_answer_alert(struct kws_worker *worker, const struct kws_task *joined, bool all)
 {
-	bool seized, was_empty = false;
+	bool seized, is_news = false;
 
 	kws_racy();
 	raw_spin_lock(&worker->lock);
 	seized = joined && worker->seized == joined;
 	if (all || worker->seized || kws_offers_few(worker)) {
-		was_empty = !seized && offer(worker, worker->ctx.newest);
+		/* What a thief has offered may not have been advertised either. */
+		is_news = (!seized && offer(worker, worker->ctx.newest)) || worker->seized;
 		empty_list(worker);
 	}
 	calm_down(worker);
 	raw_spin_unlock(&worker->lock);
-	if (was_empty)
+	if (is_news)
 		advertise(worker);
 	return seized;
 }
@@ -155,18 +160,42 @@ static bool withholds(const struct kws_worker *victim, const struct kws_run *run
 
 static void seize(struct kws_worker *victim)
 {
-	struct kws_task *newest;
-
-	lockdep_assert_held(&victim->lock);
-	kws_alert(victim);
-	kws_racy();
-	kws_force_barrier(victim);
 	/* LINK: pairs with the release in kws_fork(). */
-	newest = smp_load_acquire(&victim->ctx.newest);
+	struct kws_task *newest = smp_load_acquire(&victim->ctx.newest);
+
 	kws_racy();
 	offer(victim, newest);
 	/* Pairs with the acquires in kws_keeps_forks(), whose callers go on to the deque. */
 	smp_store_release(&victim->seized, newest);
+}
+
+/* One thief at a time does this. The others move on, and are poked if they have gone to sleep. */
+static void insist(struct kws_worker *victim, const struct kws_run *run)
+{
+	bool first, interrupted, watched;
+
+	raw_spin_lock(&victim->lock);
+	first = !victim->demanded && withholds(victim, run);
+	if (first) {
+		victim->demanded = true;
+		kws_alert(victim);
+	}
+	raw_spin_unlock(&victim->lock);
+	if (!first)
+		return;
+
+	kws_racy();
+	interrupted = kws_force_barrier(victim);
+	raw_spin_lock(&victim->lock);
+	if (withholds(victim, NULL))
+		seize(victim);
+	victim->demanded = false;
+	if (interrupted)
+		kws_count(&victim->interrupts);
+	watched = !hlist_empty(&victim->watchers);
+	raw_spin_unlock(&victim->lock);
+	if (watched)
+		kws_poke_watchers(victim);
 }
 
 /* If @victim withholds forks of @run, or of any if that is NULL, get them offered. May spin. */
@@ -180,8 +209,7 @@ void kws_demand_forks(struct kws_worker *victim, const struct kws_run *run)
 	while (kws_spin_more(&spin))
 		if (!withholds(victim, run))
 			return;
-	raw_spin_lock(&victim->lock);
-	if (withholds(victim, run))
-		seize(victim);
-	raw_spin_unlock(&victim->lock);
+	preempt_disable();
+	insist(victim, run);
+	preempt_enable();
 }

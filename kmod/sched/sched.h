@@ -81,7 +81,7 @@ static __always_inline bool kws_offers_few(const struct kws_worker *worker)
 
 static __always_inline bool kws_has_forks(const struct kws_worker *worker)
 {
-	return kws_deque_size(&worker->forks) > 0 || kws_keeps_forks(worker);
+	return kws_keeps_forks(worker) || kws_deque_size(&worker->forks) > 0;
 }
 
 /* How a worker's forks stood when it took some work. It kept none then. */
@@ -156,7 +156,7 @@ void kws_slot_release(struct kws_ctx *ctx);
 
 /* interrupt.c */
 bool kws_may_be_running(const struct kws_worker *worker);
-void kws_force_barrier(struct kws_worker *worker);
+bool kws_force_barrier(struct kws_worker *worker);
 
 /* offer.c */
 void kws_poke_watchers(struct kws_worker *worker);

@@ -123,7 +123,7 @@ active [WORKERS] proctype station()
 			load(NEEDY, RELAXED);
 			if
 			:: got && has(ANSWERS_PLEAS) ->
-				xchg(NEEDY, false, order(TAKE_MARK_RMW, FULL));
+				xchg(NEEDY, false, FULL);
 				if
 				:: got -> find_searcher(true)
 				:: else

@@ -41,6 +41,7 @@
 byte links[TASKS + 1];
 byte live = 2 * KEPT, offered, in_deque, ran;
 bool failed;
+bool demanded;	/* only used under the lock */
 
 inline run_task(task)
 {
@@ -135,7 +136,7 @@ inline answer_alert(joined)
 	/* calm_down() */
 	needs_alert();
 	if
-	:: !won ->
+	:: !won && !(demanded && has(DEMAND_BARS_CALM)) ->
 #ifdef FAIL
 		store(UNCHECKED, true, RELAXED);
 #endif
@@ -224,16 +225,19 @@ inline keeps_forks()
 	fi
 }
 
-/* kws_demand_forks() and seize(). The looks before the lock can only send a thief away. */
+/* insist() and seize(). The looks at the deque can only send a thief away. */
 inline demand()
 {
+	lock(LOCK);
+	demanded = true;
+	alert();
+	unlock(LOCK);
+	interrupt(SEIZE_INTERRUPT);
 	lock(LOCK);
 	keeps_forks();
 	if
 	:: won ->
 		won = false;
-		alert();
-		interrupt(SEIZE_INTERRUPT);
 		load(NEWEST, order(LINK_ACQUIRE, ACQUIRE));
 		item = got; newest = got;
 		offer();
@@ -241,6 +245,7 @@ inline demand()
 		newest = 0
 	:: else
 	fi;
+	demanded = false;
 	unlock(LOCK)
 }
 

@@ -359,6 +359,42 @@ static void a_sleeping_forker_loses_its_forks_for_none(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, steal_all(test, true), 0);
 }
 
+/* Long enough, with interrupts off, for a thief to take what is on offer and insist on more. */
+static int fork_without_interrupts(struct kws_ctx *ctx, struct kws_task *task)
+{
+	struct fan *fan = container_of(task, struct fan, job.task);
+	ktime_t end = ktime_get() + 2 * NSEC_PER_MSEC;
+	int err = 0, i;
+
+	local_irq_disable();
+	for (i = 0; i < IDLE_WIDTH; i++) {
+		kws_fork(ctx, &fan->blades[i].task, blade_body);
+		if (i == IDLE_WIDTH / 2)
+			rig_release(fan->thief);
+		while (i == IDLE_WIDTH / 2 && ktime_get() < end)
+			cpu_relax();
+	}
+	local_irq_enable();
+	while (i--)
+		err = kws_join(ctx, &fan->blades[i].task, blade_body) ?: err;
+	return err;
+}
+
+static void a_body_may_fork_with_interrupts_off(struct kunit *test)
+{
+	struct fan *fan = rig_alloc(test, sizeof(*fan));
+	struct kws_queue *queue;
+	int i;
+
+	fan->thief = rig_jobs(test, 1);
+	queue = rig_private(test, 2, -1);
+	rig_hold(test, queue, fan->thief, RIG_SPIN);
+	kws_job_init(&fan->job, fork_without_interrupts, NULL);
+	KUNIT_EXPECT_EQ(test, rig_on_worker(queue, &fan->job), 0);
+	for (i = 0; i < IDLE_WIDTH; i++)
+		KUNIT_EXPECT_EQ(test, atomic_read(&fan->blades[i].runs), 1);
+}
+
 /* A handler's thread waits for a spawn, and may take only its own job's forks meanwhile. */
 struct decoy {
 	struct kws_job outer, inner;
@@ -454,6 +490,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(forks_past_a_full_deque_run_once),
 	KUNIT_CASE(a_busy_forker_loses_its_forks_for_one_interrupt),
 	KUNIT_CASE(a_sleeping_forker_loses_its_forks_for_none),
+	KUNIT_CASE(a_body_may_fork_with_interrupts_off),
 	KUNIT_CASE(no_thief_interrupts_for_a_fork_that_it_may_not_take),
 	KUNIT_CASE(a_cancellation_reaches_the_very_next_join),
 	{}

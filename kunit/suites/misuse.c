@@ -13,6 +13,7 @@ struct child {
 struct botch {
 	struct kws_job job;
 	int (*mistake)(struct kws_ctx *ctx, struct botch *botch);
+	struct kws_queue *queue;
 	int count;
 	bool stolen;		/* the forker waits for a thief */
 	atomic_t forked, begun, ended;
@@ -92,6 +93,18 @@ static int forget_in_a_fork(struct kws_ctx *ctx, struct botch *botch)
 	return kws_join(ctx, &child.task, forgetful_body);
 }
 
+static int fork_again_and_nest(struct kws_ctx *ctx, struct botch *botch)
+{
+	int err = fork_all(ctx, botch), i = botch->count;
+	atomic_t chunks = ATOMIC_INIT(0);
+
+	kws_fork(ctx, &botch->children[i - 1].task, child_body);
+	err = kws_for(botch->queue, 0, 1, rig_count_chunk, &chunks, NULL) ?: err;
+	while (i--)
+		err = kws_join(ctx, &botch->children[i].task, child_body) ?: err;
+	return err;
+}
+
 static int join_twice(struct kws_ctx *ctx, struct botch *botch)
 {
 	return join_oldest_first(ctx, botch) ?: kws_join(ctx, &botch->children[0].task, child_body);
@@ -131,6 +144,7 @@ static const struct mistake {
 	{ "two joins swapped, above many forks", swap_the_newest, 20 },
 	{ "joins oldest first", join_oldest_first, 20 },
 	{ "joins oldest first, stolen", join_oldest_first, 100, true },
+	{ "a task forked again before its join", fork_again_and_nest, 5 },
 	{ "a join too many", join_twice, 1 },
 	{ "a frame that does not join", end_a_frame_early, 1 },
 };
@@ -154,6 +168,7 @@ static void the_job_fails_and_the_pool_goes_on(struct kunit *test)
 	if (IS_ENABLED(CONFIG_DEBUG_ATOMIC_SLEEP))
 		kunit_skip(test, "this kernel warns, which the suite fault_misuse tests");
 	queue = rig_private(test, 1, mistake->stolen ? 0 : -1);
+	botch->queue = queue;
 	botch->mistake = mistake->make;
 	botch->count = mistake->count;
 	botch->stolen = mistake->stolen;
