@@ -145,7 +145,7 @@ static inline bool kws_task_on_cpu(const struct task_struct *task)
 /* Is @task running, or if @or_waiting also waiting for a CPU? If not, we see all that it did. */
 static inline bool kws_task_is_active(const struct task_struct *task, bool or_waiting)
 {
-	/* Pairs with the barrier in __schedule(): a task that has just left its queue is on a CPU. */
+	/* Pairs with the barrier in __schedule(): one that just left its queue is on a CPU. */
 	return (or_waiting && smp_load_acquire(&task->on_rq)) || kws_task_on_cpu(task);
 }
 

@@ -33,10 +33,16 @@ bool kws_station_admits(struct kws_station *station, const struct kws_account *a
 struct kws_station *kws_pool_station_slow(struct kws_pool *pool, kws_near_t near);
 bool kws_near_valid(kws_near_t near);
 
+/* @near is positive. */
+static __always_inline unsigned int kws_named_cpu(kws_near_t near)
+{
+	return (near & ~__KWS_ON_CPU) - 1;
+}
+
 /* Return: the CPU that kws_on_cpu() has named in @near, or -1. */
 static __always_inline int kws_bound_cpu(kws_near_t near)
 {
-	return likely(near <= __KWS_ON_CPU) ? -1 : near - __KWS_ON_CPU - 1;
+	return likely(near <= __KWS_ON_CPU) ? -1 : (int)kws_named_cpu(near);
 }
 
 /* Return: the station where work with the hint @near should start. Any context. */
@@ -56,15 +62,45 @@ enum kws_takers kws_survey(struct kws_pool *pool, unsigned int district, bool *a
 
 void kws_alert_all(struct kws_pool *pool, const struct kws_run *run);
 
-/* wake.c */
+/* summon.c */
+
+/* How far a waker goes to give a station a server. Each value includes those before it. */
+enum kws_effort {
+	KWS_WAKE_PRIMARY,
+	KWS_WAKE_ANY,
+	KWS_ORDER_SPARE,
+};
+
+/* What a waker wants. */
+struct kws_summons {
+	struct kws_station *quarry;
+	enum kws_effort effort;
+};
+
+static inline bool kws_is_searched(const struct kws_station *station)
+{
+	return atomic_read(&station->district->searching) > 0;
+}
+
+static inline unsigned int kws_district_of(const struct kws_station *station)
+{
+	return station->index / KWS_DISTRICT_SIZE;
+}
+
 void kws_search_begin(struct kws_worker *worker, struct kws_station *quarry);
 struct kws_station *kws_search_end(struct kws_worker *worker);
-void kws_search_hand_on(struct kws_station *home, struct kws_station *quarry);
 bool kws_pool_has_idle(const struct kws_pool *pool);
+bool kws_start_server(struct kws_station *station, struct kws_summons call, bool only_idle);
+bool kws_wake_from(unsigned int first, struct kws_summons call, const struct kws_station *spared,
+		   bool all);
+bool kws_wake_nearest(struct kws_station *station, bool cpu_taken, struct kws_summons call);
 void kws_wake_here(struct kws_station *station);
+void kws_relieve(struct kws_station *station);
+
+/* wake.c */
+void kws_search_hand_on(struct kws_station *home, struct kws_station *quarry);
 void kws_wake_more(struct kws_station *station);
 void kws_wake_for_all(struct kws_station *station, bool cpu_taken);
-void kws_relieve(struct kws_station *station);
 void kws_notify(struct kws_station *station, bool cpu_taken);
 void kws_notify_jobs(struct kws_station *station, const struct kws_inbox *inbox, bool cpu_taken);
 void kws_recheck(struct kws_station *station, bool cpu_taken);

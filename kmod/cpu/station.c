@@ -233,16 +233,10 @@ bool kws_station_admits(struct kws_station *station, const struct kws_account *a
 	return !rivals || youngest >= BACKOFF_TICKS << 2 * min(rivals - 1, BACKOFF_STEPS);
 }
 
-/* @near is positive. */
-static unsigned int named_cpu(kws_near_t near)
-{
-	return (near & ~__KWS_ON_CPU) - 1;
-}
-
 bool kws_near_valid(kws_near_t near)
 {
 	if (near > 0)
-		return named_cpu(near) < nr_cpu_ids && cpu_possible(named_cpu(near));
+		return kws_named_cpu(near) < nr_cpu_ids && cpu_possible(kws_named_cpu(near));
 	return !near || (-1 - near < nr_node_ids && node_possible(-1 - near));
 }
 
@@ -268,7 +262,7 @@ static struct kws_station *station_on_node(struct kws_pool *pool, int node, unsi
 
 struct kws_station *kws_pool_station_slow(struct kws_pool *pool, kws_near_t near)
 {
-	unsigned int cpu = near > 0 ? named_cpu(near) : raw_smp_processor_id();
+	unsigned int cpu = near > 0 ? kws_named_cpu(near) : raw_smp_processor_id();
 
 	if (near < 0 && -1 - near != cpu_to_node(cpu))
 		return station_on_node(pool, -1 - near, cpu);

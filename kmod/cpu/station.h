@@ -181,7 +181,7 @@ static inline unsigned int kws_nr_victims(const struct kws_station *station)
 	return smp_load_acquire(&station->nr_victims);
 }
 
-/* Return: the station at @index, from a victim order or a district; NULL if we cannot see it yet. */
+/* Return: the station at @index, which an order or a mask names; NULL if we cannot see it yet. */
 static inline struct kws_station *kws_station_at(const struct kws_pool *pool, unsigned int index)
 {
 	return READ_ONCE(pool->stations[index]);

@@ -68,7 +68,7 @@ struct kws_watch {
 
 struct kws_worker {
 	struct kws_ctx ctx;
-	struct kws_deque forks;			/* those on offer; lock, to push: see sched/offer.c */
+	struct kws_deque forks;			/* on offer; lock, to push: sched/offer.c */
 
 	struct kws_pool *pool;			/* I */
 	unsigned int id;			/* I */
@@ -89,7 +89,7 @@ struct kws_worker {
 	bool offering;				/* O: kws_next_worker() finds it */
 	int bound;				/* O+: the CPU that it must stay on, or -1 */
 
-	struct kws_run *run;			/* O: for its next job, or NULL: see sched/execute.c */
+	struct kws_run *run;			/* O: its next job's, or NULL: sched/execute.c */
 	struct kws_upcall *upcall;		/* I: see job/state.h */
 	struct kws_account *payer;		/* A: see usage.c; freed by RCU */
 	atomic64_t paid_until;			/* O+: likewise */
@@ -121,7 +121,7 @@ struct kws_worker {
 	const struct kws_work *loans;		/* lock: stolen forks that it runs, newest first */
 	struct hlist_head watchers;		/* lock+: joiners asleep until we fork */
 	struct hlist_node watching;		/* the watched worker's lock */
-	struct kws_task *seized;		/* lock+: the newest fork that a thief has offered */
+	struct kws_task *seized;		/* lock+: the newest fork that a thief offered */
 	unsigned long interrupts;		/* lock+: that thieves have sent it */
 	bool demanded;				/* lock: a thief is about to seize its forks */
 	bool poked;				/* A: the watched worker has news */

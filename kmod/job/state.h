@@ -63,7 +63,7 @@ struct kws_bucket {
 
 /*
  * A thread that waits for one run, on its stack. All under the bucket lock. @stage follows that
- * run: it is the job while the run is pending, then &job->run, then its upcall, and in the end NULL.
+ * run: it is the job while the run is pending, then &job->run, then its upcall, and at last NULL.
  */
 struct kws_waiter {
 	struct hlist_node node;
@@ -128,7 +128,7 @@ static __always_inline struct kws_run *kws_job_run(const struct kws_job *job)
 /* The caller has seen CALLED, by an acquire. Return: that upcall, if it is still running. */
 static __always_inline struct kws_upcall *kws_running_upcall(const struct kws_job *job)
 {
-	/* Pairs with kws_job_set_run(): if a later run has begun, we see all that the upcall did. */
+	/* Pairs with kws_job_set_run(): if a later run has begun, we see what the upcall did. */
 	unsigned long word = smp_load_acquire(&job->run);
 	struct kws_upcall *upcall = (struct kws_upcall *)(word - 1);
 

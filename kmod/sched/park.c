@@ -16,7 +16,7 @@ static bool sleep_parked(struct kws_worker *worker)
 
 	prepare_to_rcuwait(&worker->wait);
 	for (;;) {
-		/* Pairs with the barrier in rcuwait_wake_up(), called by start_server(). */
+		/* Pairs with the barrier in rcuwait_wake_up(), called by kws_start_server(). */
 		set_current_state(TASK_IDLE);
 		/* Pairs with the release in kws_set_state_locked(): we see our new post. */
 		woken = smp_load_acquire(&worker->state) != KWS_PARKED;

@@ -158,8 +158,7 @@ static bool wants_new_stack(const struct kws_worker *worker)
 	for (run = worker->ctx.run; run; run = run->outer)
 		hand_overs += !!(run->scope & KWS_SCOPE_NESTED);
 	return hand_overs < MAX_HAND_OVERS &&
-	       (pool->max_spares || kws_pool_has_idle(pool) ||
-		atomic_read(&worker->station->district->searching) > 0);
+	       (pool->max_spares || kws_pool_has_idle(pool) || kws_is_searched(worker->station));
 }
 
 /*

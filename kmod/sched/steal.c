@@ -6,7 +6,7 @@
 /* A thief that comes back for jobs takes so many, and then twice as many while it gets them all. */
 #define FIRST_BATCH	16U
 #define MAX_BATCH	256U
-/* Each visit costs a submitter several cache misses, so one that it has caught up with gets this. */
+/* Each visit costs a submitter several cache misses, so a thief that has caught up waits. */
 #define RESPITE_NS	(5 * NSEC_PER_USEC)
 /* A thief tries so many victims of each group. A survey finds what it misses. */
 #define SAMPLE		8
@@ -245,12 +245,13 @@ static bool steal_on_tour(struct kws_worker *thief, struct kws_tour tour, unsign
 	struct kws_station *station;
 
 	while ((station = next_station(thief->pool, &tour)))
-		if (station != READ_ONCE(thief->quarry) && steal_at(thief, station, kinds, run, work))
+		if (station != READ_ONCE(thief->quarry) &&
+		    steal_at(thief, station, kinds, run, work))
 			return true;
 	return false;
 }
 
-/* Try the thief's own station and its quarry, and then a sample of the others as the policy says. */
+/* Try the thief's own station and its quarry, and then a sample of the others, by the policy. */
 bool kws_steal(struct kws_worker *thief, unsigned int kinds, const struct kws_run *run,
 	       struct kws_work *work)
 {

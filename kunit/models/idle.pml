@@ -129,7 +129,7 @@ inline tick_arm()
 #define set_server(worker, serving) skip
 #endif
 
-/* wake_if_idle() and start_server(). Leaves "yes" if it woke a worker. */
+/* wake_if_idle() and kws_start_server(). Leaves "yes" if it woke a worker. */
 inline wake_if_idle(worker)
 {
 	load(IS_IDLE(worker), RELAXED);

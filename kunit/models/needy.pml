@@ -21,7 +21,7 @@
 
 byte waiting, nr_idle;
 
-/* wake_from(). Leaves "yes" if it woke a station and stopped there. */
+/* kws_wake_from(). Leaves "yes" if it woke a station and stopped there. */
 inline wake_from(all)
 {
 	yes = false;
@@ -30,7 +30,7 @@ inline wake_from(all)
 		load(IDLE(index), RELAXED);
 		if
 		:: got == true ->
-			/* start_server(), whose lock makes this one step */
+			/* kws_start_server(), whose lock makes this one step */
 			cmpxchg(IDLE(index), true, CLAIMED, ACQUIRE);
 			if
 			:: got == true ->

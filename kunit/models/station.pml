@@ -166,7 +166,7 @@ inline appoint_locked(who)
 	yes = false
 }
 
-/* start_server(), with ORDER_SPARE. The effort below that is its first half. */
+/* kws_start_server(), with ORDER_SPARE. The effort below that is its first half. */
 inline start_server(only_idle)
 {
 	lock();

@@ -16,7 +16,14 @@
 
 void AnnotateIgnoreWritesBegin(const char *file, int line);
 void AnnotateIgnoreWritesEnd(const char *file, int line);
-#define data_race(expression)						({									AnnotateIgnoreWritesBegin(__FILE__, __LINE__);			__auto_type __raced = (expression);												AnnotateIgnoreWritesEnd(__FILE__, __LINE__);			__raced;						})
+#define data_race(expression)					\
+	({							\
+		AnnotateIgnoreWritesBegin(__FILE__, __LINE__);	\
+		__auto_type __raced = (expression);		\
+								\
+		AnnotateIgnoreWritesEnd(__FILE__, __LINE__);	\
+		__raced;					\
+	})
 #else
 #define READ_ONCE(x)		(*host_touch((const volatile typeof(x) *)&(x), false))
 #define WRITE_ONCE(x, value)	((void)(*host_touch((volatile typeof(x) *)&(x), true) = (value)))
