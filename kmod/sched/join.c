@@ -336,7 +336,7 @@ EXPORT_SYMBOL_GPL(__kws_join_offered);
 
 bool __kws_join_alerted(struct kws_ctx *ctx, struct kws_task *task)
 {
-	if (kws_answer_alert(kws_worker_of(ctx), task, false))
+	if (kws_answer_alert(kws_worker_of(ctx), task))
 		return __kws_join_offered(ctx, task);
 	return may_run(ctx, task);
 }

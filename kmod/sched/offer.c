@@ -114,21 +114,21 @@ static void empty_list(struct kws_worker *worker)
 }
 
 /*
- * The caller's worker has seen its alert, in a fork or having unlinked @joined; or it wants @all
- * of its forks offered. Return: whether a thief had seized @joined.
+ * Offer all of the caller's forks, but for @joined, which it has unlinked. Since the tick raises
+ * the alert too, those are never more than it could make between two ticks.
+ *
+ * Return: whether a thief had seized @joined.
  */
-bool kws_answer_alert(struct kws_worker *worker, const struct kws_task *joined, bool all)
+bool kws_answer_alert(struct kws_worker *worker, const struct kws_task *joined)
 {
-	bool seized, is_news = false;
+	bool seized, is_news;
 
 	kws_racy();
 	raw_spin_lock(&worker->lock);
 	seized = joined && worker->seized == joined;
-	if (all || worker->seized || kws_offers_few(worker)) {
-		/* What a thief has offered may not have been advertised either. */
-		is_news = (!seized && offer(worker, worker->ctx.newest)) || worker->seized;
-		empty_list(worker);
-	}
+	/* What a thief has offered may not have been advertised either. */
+	is_news = (!seized && offer(worker, worker->ctx.newest)) || worker->seized;
+	empty_list(worker);
 	calm_down(worker);
 	raw_spin_unlock(&worker->lock);
 	if (is_news)
@@ -139,7 +139,7 @@ bool kws_answer_alert(struct kws_worker *worker, const struct kws_task *joined, 
 /* The slow side of kws_fork(). */
 void __kws_forked(struct kws_ctx *ctx)
 {
-	kws_answer_alert(kws_worker_of(ctx), NULL, false);
+	kws_answer_alert(kws_worker_of(ctx), NULL);
 }
 EXPORT_SYMBOL_GPL(__kws_forked);
 

@@ -160,7 +160,7 @@ bool kws_force_barrier(struct kws_worker *worker);
 
 /* offer.c */
 void kws_poke_watchers(struct kws_worker *worker);
-bool kws_answer_alert(struct kws_worker *worker, const struct kws_task *joined, bool all);
+bool kws_answer_alert(struct kws_worker *worker, const struct kws_task *joined);
 void kws_drop_kept_forks(struct kws_worker *worker);
 void kws_demand_forks(struct kws_worker *victim, const struct kws_run *run);
 
@@ -168,7 +168,7 @@ void kws_demand_forks(struct kws_worker *victim, const struct kws_run *run);
 static __always_inline void kws_offer_forks(struct kws_ctx *ctx)
 {
 	if (ctx->newest)
-		kws_answer_alert(kws_worker_of(ctx), NULL, true);
+		__kws_forked(ctx);
 }
 
 #endif

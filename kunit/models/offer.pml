@@ -120,19 +120,14 @@ inline answer_alert(joined)
 	load(SEIZED, RELAXED);
 	stop = got;
 	lost = joined && stop == joined && has(JOIN_ASKS_SEIZED);
-	load(SIZE, RELAXED);
 	if
-	:: stop || !got ->
-		if
-		:: !lost -> item = newest; offer()
-		:: else -> stop = 0
-		fi;
-		/* empty_list() */
-		newest = 0;
-		store(NEWEST, 0, order(EMPTY_RELEASE, RELEASE));
-		store(SEIZED, 0, RELAXED)
-	:: else
+	:: !lost -> item = newest; offer()
+	:: else -> stop = 0
 	fi;
+	/* empty_list() */
+	newest = 0;
+	store(NEWEST, 0, order(EMPTY_RELEASE, RELEASE));
+	store(SEIZED, 0, RELAXED);
 	/* calm_down() */
 	needs_alert();
 	if
