@@ -49,8 +49,10 @@ void kws_meter_read(const struct kws_queue *queue, struct kws_queue_stats *stats
 /* @job's pending run is in transit, and has fallen due. */
 static __always_inline void kws_meter_submit(struct kws_meter *meter, struct kws_job *job)
 {
+	unsigned long now = jiffies;
+
 	kws_count(&meter->submitted);
-	if (likely(meter->skip && meter->jiffy == jiffies)) {
+	if (likely(meter->skip && meter->jiffy == now)) {
 		meter->skip--;
 		job->due = meter->read_ns;
 	} else {
