@@ -15,6 +15,9 @@
 #ifdef KWS_HAVE_HEX_H
 #include <linux/hex.h>
 #endif
+#ifdef KWS_HAVE_SHA256_2X
+#include <crypto/sha2.h>
+#endif
 
 #ifdef CONFIG_STACK_GROWSUP
 #error "the stack guard needs a stack that grows down"
@@ -58,6 +61,43 @@
 
 /* dm-verity's status has a second field. No header or symbol shows that, so there is no probe. */
 #define KWS_VERITY_COUNTS_CORRECTIONS (LINUX_VERSION_CODE >= KERNEL_VERSION(6, 19, 0))
+
+/* Run @work in this CPU's soft interrupt. Return: false if the kernel has no workqueue for that. */
+static inline bool kws_queue_softirq_work(struct work_struct *work)
+{
+#ifdef KWS_HAVE_SYSTEM_BH_WQ
+	return queue_work(system_bh_wq, work);
+#else
+	return false;
+#endif
+}
+
+/* SHA-256 of two messages of one size, after a common prefix. Only if the _init() returns true. */
+struct kws_sha256_pair {
+#ifdef KWS_HAVE_SHA256_2X
+	struct sha256_ctx prefix;
+#endif
+};
+
+static inline bool kws_sha256_pair_init(struct kws_sha256_pair *pair, const u8 *prefix, size_t size)
+{
+#ifdef KWS_HAVE_SHA256_2X
+	sha256_init(&pair->prefix);
+	if (size)
+		sha256_update(&pair->prefix, prefix, size);
+	return true;
+#else
+	return false;
+#endif
+}
+
+static inline void kws_sha256_pair(const struct kws_sha256_pair *pair, const u8 *a, const u8 *b,
+				   size_t size, u8 *digest_a, u8 *digest_b)
+{
+#ifdef KWS_HAVE_SHA256_2X
+	sha256_finup_2x(&pair->prefix, a, b, size, digest_a, digest_b);
+#endif
+}
 
 /* Copy the CPUs that the kernel does not isolate. Where that can change, RCU frees the old mask. */
 static inline void kws_housekeeping_cpus(struct cpumask *mask)

@@ -13,6 +13,8 @@ subdir-ccflags-y += \
 	$(call kws-probe,PER_CPU_LLC_ID,per_cpu_llc_id,$(srctree)/arch/x86/include/asm/processor.h) \
 	$(call kws-probe,RCU_EXPEDITE,rcu_unexpedite_gp,$(objtree)/Module.symvers) \
 	$(call kws-probe,SAMPLED_IDLE,get_cpu_idle_time_us,$(kws-linux)/kernel_stat.h) \
+	$(call kws-probe,SHA256_2X,sha256_finup_2x,$(objtree)/Module.symvers) \
+	$(call kws-probe,SYSTEM_BH_WQ,system_bh_wq,$(kws-linux)/workqueue.h) \
 	$(call kws-probe,SYSTEM_DFL_WQ,system_dfl_wq,$(kws-linux)/workqueue.h) \
 	$(call kws-probe,THROTTLE_WORK,sched_throttle_work,$(kws-linux)/sched.h) \
 	$(call kws-probe,TIMER_DESTROY,timer_destroy_on_stack,$(kws-linux)/timer.h) \

@@ -48,6 +48,24 @@ int verity_hash_bio(const struct verity *v, struct bio *bio, struct bvec_iter it
 	return err;
 }
 
+/* Hash two data blocks. Some CPUs interleave them, in much less than twice the time of one. */
+int verity_hash_pair(const struct verity *v, struct bio *bio, const struct bvec_iter range[2],
+		     u8 *first, u8 *second)
+{
+	struct bio_vec a = bio_iter_iovec(bio, range[0]), b = bio_iter_iovec(bio, range[1]);
+	void *data_a, *data_b;
+
+	if (!v->has_pair_state || a.bv_len < v->data_size || b.bv_len < v->data_size)
+		return verity_hash_bio(v, bio, range[0], first) ?:
+		       verity_hash_bio(v, bio, range[1], second);
+	data_a = bvec_kmap_local(&a);
+	data_b = bvec_kmap_local(&b);
+	kws_sha256_pair(&v->pair_state, data_a, data_b, v->data_size, first, second);
+	kunmap_local(data_b);
+	kunmap_local(data_a);
+	return 0;
+}
+
 static int save_initial_state(struct verity *v)
 {
 	SHASH_DESC_ON_STACK(desc, v->tfm);
@@ -67,6 +85,9 @@ int verity_hash_init(struct verity *v)
 	v->initial_state = kzalloc(crypto_shash_statesize(v->tfm), GFP_KERNEL);
 	if (!v->initial_state)
 		return -ENOMEM;
+	/* A table that names one driver of SHA-256 gets that driver. */
+	v->has_pair_state = v->version && !strcmp(v->algorithm, "sha256") &&
+			    kws_sha256_pair_init(&v->pair_state, v->salt, v->salt_size);
 	err = save_initial_state(v) ?:
 	      verity_hash_buffer(v, page_address(ZERO_PAGE(0)), v->data_size, v->zero_digest);
 	return err ? verity_refuse(v, err, "<algorithm> fails to hash") : 0;

@@ -6,11 +6,14 @@
  *         +-- a job prefetches hash blocks -+   the blocks
  *             (only if some are missing)
  *
+ * With try_verify_in_tasklet, a small read whose digests are cached is "quick": map copies
+ * them, and the data's completion checks it. It gets a loop only if that check fails.
+ *
  * All its state is in the bio's per-target data, so only a mismatch allocates, and
  * the device mapper's wait for bios at a suspend is a wait for these jobs too.
  */
 #include <linux/bitmap.h>
-#include <linux/highmem.h>
+#include <linux/ioprio.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
 
@@ -18,171 +21,85 @@
 
 /* Hashing less than this takes no longer than waking a CPU. Reads under twice it are not split. */
 #define MIN_CHUNK_BYTES SZ_16K
+/* The most that try_verify_in_tasklet hashes in a completion, where it holds up the whole CPU. */
+#define MAX_QUICK_BYTES SZ_8K
 
-/* Each step owns this in turn. The two that overlap only read it, but for @pending. */
-struct verity_read {
-	struct verity *v;
-	struct bio *bio;
-	struct bvec_iter iter;	/* as mapped; the data device uses up the bio's own */
-	u64 begin;		/* in data blocks */
-	u64 end;
-	unsigned short ioprio;	/* as mapped, for all that is read on the bio's behalf */
-	bool exempt;		/* it has no block that needs a check */
-	bool settled;		/* the bio's next completion is its last */
-	atomic_t pending;	/* the data and the prefetch */
-	struct kws_job prefetch;
-	struct kws_loop loop;
-};
-
-static void zero_range(struct bio *bio, struct bvec_iter range)
+static struct verity_read *read_of(struct dm_target *ti, struct bio *bio)
 {
-	struct bvec_iter iter;
-	struct bio_vec piece;
-
-	__bio_for_each_segment(piece, bio, iter, range)
-		memzero_bvec(&piece);
+	return dm_per_bio_data(bio, ti->per_io_data_size);
 }
 
-static void fill_range(struct bio *bio, struct bvec_iter range, const char *data)
-{
-	struct bvec_iter iter;
-	struct bio_vec piece;
-
-	__bio_for_each_segment(piece, bio, iter, range) {
-		memcpy_to_bvec(&piece, data);
-		data += piece.bv_len;
-	}
-}
-
-static int read_block(struct verity_read *read, u64 block, struct page *page)
-{
-	struct verity *v = read->v;
-	struct bio_vec vector;
-	struct bio bio;
-	int err;
-
-	bio_init(&bio, v->data_dev->bdev, &vector, 1, REQ_OP_READ);
-	bio.bi_iter.bi_sector = block << (v->data_shift - SECTOR_SHIFT);
-	bio.bi_ioprio = read->ioprio;
-	__bio_add_page(&bio, page, v->data_size, 0);
-	err = submit_bio_wait(&bio);
-	bio_uninit(&bio);
-	return err;
-}
-
-/*
- * A direct reader can write to its buffer during the read, or name one page twice.
- * That must not pass for corruption, which can restart the machine. So a block that
- * does not match gets a second chance, in a page that nobody else can reach.
- *
- * Return: whether that copy came and is good; @range then holds it. An I/O error
- * does not excuse the block, or a device could hide wrong data by failing afterwards.
- */
-static noinline bool read_again(struct verity_read *read, struct bvec_iter range, u64 block,
-				const u8 *want)
-{
-	struct verity *v = read->v;
-	struct page *page = mempool_alloc(&v->private_pages, GFP_NOIO);
-	void *data = page_address(page);
-	u8 digest[HASH_MAX_DIGESTSIZE];
-	bool good;
-
-	good = !read_block(read, block, page) &&
-	       !verity_hash_buffer(v, data, v->data_size, digest) &&
-	       !memcmp(digest, want, v->digest_size);
-	if (good)
-		fill_range(read->bio, range, data);
-	mempool_free(page, &v->private_pages);
-	return good;
-}
-
-static int check_block(struct verity_read *read, struct verity_cursor *cursor,
-		       struct bvec_iter range, u64 block)
-{
-	struct verity *v = read->v;
-	u8 digest[HASH_MAX_DIGESTSIZE];
-	const u8 *want;
-	int err;
-
-	if (v->passed && test_bit(block, v->passed))
-		return 0;
-	want = verity_tree_digest(v, cursor, block);
-	if (IS_ERR(want))
-		return PTR_ERR(want);
-	/* Such a block never counts as passed, because the device may hold anything there. */
-	if (verity_has(v, VERITY_IGNORE_ZERO_BLOCKS) &&
-	    !memcmp(want, v->zero_digest, v->digest_size)) {
-		zero_range(read->bio, range);
-		return 0;
-	}
-	err = verity_hash_bio(v, read->bio, range, digest);
-	if (err)
-		return err;
-	if (memcmp(digest, want, v->digest_size) && !read_again(read, range, block, want))
-		return verity_corruption(v, VERITY_DATA_BLOCK, block);
-	if (v->passed)
-		set_bit(block, v->passed);
-	return 0;
-}
-
+/* The loop counts blocks from the start of the read. */
 static int check_chunk(struct kws_ctx *ctx, u64 begin, u64 end, void *arg)
 {
 	struct verity_read *read = arg;
-	struct verity_cursor cursor = { .ioprio = read->ioprio };
-	struct bvec_iter rest = read->iter;
-	struct verity *v = read->v;
-	int err = 0;
 
-	bio_advance_iter(read->bio, &rest, (begin - read->begin) << v->data_shift);
-	for (; begin < end && !err; begin++) {
-		struct bvec_iter range = rest;
-
-		range.bi_size = v->data_size;
-		err = check_block(read, &cursor, range, begin);
-		bio_advance_iter(read->bio, &rest, v->data_size);
-	}
-	verity_cursor_release(&cursor);
-	return err;
+	return verity_check(read, read->begin + begin, read->begin + end);
 }
 
-static void end_read(struct kws_loop *loop, int error)
+static void end_read(struct verity_read *read, int error)
 {
-	struct verity_read *read = container_of(loop, struct verity_read, loop);
 	struct bio *bio = read->bio;
 
 	if (error)
 		bio->bi_status = errno_to_blk_status(error);
 	/* A direct reader gets its buffer back whatever the result. */
 	if (bio->bi_status)
-		zero_range(bio, read->iter);
+		verity_zero_range(bio, read->iter);
 	read->settled = true;
 	bio_endio(bio);
+}
+
+static void loop_done(struct kws_loop *loop, int error)
+{
+	end_read(container_of(loop, struct verity_read, loop), error);
 }
 
 /* The data has come, or the prefetch is over. The later one starts the check. Any context. */
 static void arrive(struct verity_read *read)
 {
 	struct verity *v = read->v;
-	struct kws_for_attr attr = { .min_chunk = MIN_CHUNK_BYTES >> v->data_shift };
+	/* Chunks of an even length, because blocks are hashed in pairs. */
+	struct kws_for_attr attr = { .align = 2, .min_chunk = MIN_CHUNK_BYTES >> v->data_shift };
 	int err;
 
 	/* Fully ordered, and pairs with itself: the later one sees all that the earlier did. */
 	if (!atomic_dec_and_test(&read->pending))
 		return;
-	kws_loop_init(&read->loop, check_chunk, read, end_read);
+	kws_loop_init(&read->loop, check_chunk, read, loop_done);
 	/* A failed read has nothing to check, but is wiped in process context all the same. */
-	err = kws_loop_start(v->queue, &read->loop, read->begin,
-			     read->bio->bi_status ? read->begin : read->end, &attr);
+	err = kws_loop_start(v->queue, &read->loop, 0,
+			     read->bio->bi_status ? 0 : read->end - read->begin, &attr);
 	if (WARN_ON_ONCE(err))
-		end_read(&read->loop, err);
+		end_read(read, err);
+}
+
+static void check_in_softirq(struct work_struct *work)
+{
+	struct verity_read *read = container_of(work, struct verity_read, softirq);
+
+	if (verity_check_atomic(read))
+		end_read(read, 0);
+	else
+		arrive(read);
 }
 
 int verity_end_io(struct dm_target *ti, struct bio *bio, blk_status_t *status)
 {
-	struct verity_read *read = dm_per_bio_data(bio, sizeof(*read));
+	struct verity_read *read = read_of(ti, bio);
 
 	if (read->settled || (read->exempt && !*status))
 		return DM_ENDIO_DONE;
+	if (read->quick && !*status) {
+		/* The crypto API cannot be used in a hard interrupt. */
+		if (in_hardirq() || irqs_disabled()) {
+			INIT_WORK(&read->softirq, check_in_softirq);
+			if (kws_queue_softirq_work(&read->softirq))
+				return DM_ENDIO_INCOMPLETE;
+		} else if (verity_check_atomic(read)) {
+			return DM_ENDIO_DONE;
+		}
+	}
 	arrive(read);
 	return DM_ENDIO_INCOMPLETE;
 }
@@ -218,9 +135,16 @@ static bool all_passed(const struct verity_read *read)
 	return passed && find_next_zero_bit(passed, read->end, read->begin) == read->end;
 }
 
+/* A reader of the idle class has asked to wait for others, so it gets no time in interrupts. */
+static bool may_be_quick(const struct verity_read *read)
+{
+	return read->iter.bi_size <= read->v->quick_bytes &&
+	       IOPRIO_PRIO_CLASS(read->ioprio) != IOPRIO_CLASS_IDLE;
+}
+
 int verity_map(struct dm_target *ti, struct bio *bio)
 {
-	struct verity_read *read = dm_per_bio_data(bio, sizeof(*read));
+	struct verity_read *read = read_of(ti, bio);
 	sector_t sector = dm_target_offset(ti, bio->bi_iter.bi_sector);
 	struct verity *v = ti->private;
 
@@ -240,9 +164,11 @@ int verity_map(struct dm_target *ti, struct bio *bio)
 	read->end = read->begin + (bio->bi_iter.bi_size >> v->data_shift);
 	read->ioprio = bio->bi_ioprio;
 	read->exempt = read->begin == read->end || all_passed(read);
+	read->quick = !read->exempt && may_be_quick(read) &&
+		      verity_tree_copy_digests(v, read->begin, read->end, read->digests);
 	read->settled = false;
 	atomic_set(&read->pending, 1);
-	if (!read->exempt && !verity_tree_cached(v, read->begin, read->end - 1))
+	if (!read->exempt && !read->quick && !verity_tree_cached(v, read->begin, read->end - 1))
 		start_prefetch(read);
 	return DM_MAPIO_REMAPPED;
 }
@@ -271,7 +197,11 @@ int verity_read_init(struct verity *v)
 {
 	u64 blocks = v->ti->len >> (v->data_shift - SECTOR_SHIFT);
 
-	v->ti->per_io_data_size = sizeof(struct verity_read);
+	if (verity_has(v, VERITY_TRY_VERIFY_IN_TASKLET))
+		v->quick_bytes = MAX_QUICK_BYTES;
+	v->ti->per_io_data_size = ALIGN(sizeof(struct verity_read) +
+					(v->quick_bytes >> v->data_shift) * v->digest_size,
+					__alignof__(struct verity_read));
 	/* Whoever has a page waits only for the data device, so one in reserve is enough. */
 	if (mempool_init_page_pool(&v->private_pages, 1, 0))
 		return -ENOMEM;

@@ -2,7 +2,6 @@
 /* The status line, the table line and IMA's measurement, each in dm-verity's form. */
 #include <linux/bitops.h>
 
-#include "compat.h"
 #include "verity.h"
 
 /* Append at @sz, and return the new length. DMEMIT() uses the last three arguments by name. */

@@ -6,7 +6,6 @@
 #include <linux/slab.h>
 #include <linux/string.h>
 
-#include "compat.h"
 #include "verity.h"
 
 /* The most that veritysetup makes. */
@@ -45,12 +44,13 @@ const char *const verity_option_names[VERITY_NR_OPTIONS] = {
 	[VERITY_PANIC_ON_CORRUPTION] = "panic_on_corruption",
 	[VERITY_IGNORE_ZERO_BLOCKS] = "ignore_zero_blocks",
 	[VERITY_CHECK_AT_MOST_ONCE] = "check_at_most_once",
+	[VERITY_TRY_VERIFY_IN_TASKLET] = "try_verify_in_tasklet",
 };
 
 /* Options that only the in-tree target has. */
 static const char *const unsupported_options[] = {
 	"use_fec_from_device", "fec_roots", "fec_blocks", "fec_start", "root_hash_sig_key_desc",
-	"try_verify_in_tasklet", "restart_on_error", "panic_on_error",
+	"restart_on_error", "panic_on_error",
 };
 
 static int parse_devices(struct verity *v, char **argv)
@@ -164,7 +164,7 @@ static int parse_option(struct verity *v, const char *word)
 	int option = find_option(verity_option_names, VERITY_NR_OPTIONS, word);
 
 	if (find_option(unsupported_options, ARRAY_SIZE(unsupported_options), word) >= 0)
-		return refuse_option(v, word, "is not supported; the verity target has it");
+		return refuse_option(v, word, "is not supported; the kernel's dm-verity has it");
 	if (option < 0)
 		return refuse_option(v, word, "is unknown");
 	v->options |= BIT(option);

@@ -9,7 +9,6 @@
 #include <linux/log2.h>
 #include <linux/sizes.h>
 
-#include "compat.h"
 #include "verity.h"
 
 /* A miss fetches the aligned run of leaves around it, for the reads that tend to follow. */
@@ -85,18 +84,28 @@ static struct dm_buffer *read_checked(struct verity *v, u64 where, const u8 *wan
 	return ERR_PTR(err);
 }
 
+/* Return: the held leaf above data block @block if it is in memory and trusted, or NULL. */
+static struct dm_buffer *get_trusted_leaf(const struct verity *v, u64 block)
+{
+	struct dm_buffer *buffer;
+
+	if (IS_ERR_OR_NULL(dm_bufio_get(v->bufio, position(v, block, 0), &buffer)))
+		return NULL;
+	if (READ_ONCE(state_of(buffer)->trusted))
+		return buffer;
+	dm_bufio_release(buffer);
+	return NULL;
+}
+
 /* Return: the held leaf above data block @block, or an ERR_PTR(). */
 static struct dm_buffer *read_leaf(struct verity *v, u64 block, unsigned short ioprio)
 {
+	struct dm_buffer *buffer = get_trusted_leaf(v, block);
 	unsigned int level = v->nr_levels;
 	u8 want[HASH_MAX_DIGESTSIZE];
-	struct dm_buffer *buffer;
 
-	if (!IS_ERR_OR_NULL(dm_bufio_get(v->bufio, position(v, block, 0), &buffer))) {
-		if (READ_ONCE(state_of(buffer)->trusted))
-			return buffer;
-		dm_bufio_release(buffer);
-	}
+	if (buffer)
+		return buffer;
 	memcpy(want, v->root, v->digest_size);
 	for (;;) {
 		level--;
@@ -151,6 +160,30 @@ bool verity_tree_cached(const struct verity *v, u64 first, u64 last)
 		if (IS_ERR_OR_NULL(dm_bufio_get(v->bufio, where, &buffer)))
 			return false;
 		dm_bufio_release(buffer);
+	}
+	return true;
+}
+
+/*
+ * Copy what data blocks @begin up to @end must hash to. Starts no I/O, but may sleep.
+ *
+ * Return: whether all those digests were in memory and trusted.
+ */
+bool verity_tree_copy_digests(const struct verity *v, u64 begin, u64 end, u8 *digests)
+{
+	if (!v->nr_levels) {
+		memcpy(digests, v->root, v->digest_size);
+		return true;
+	}
+	while (begin < end) {
+		struct dm_buffer *leaf = get_trusted_leaf(v, begin);
+		u64 stop = min(end, (ancestor(v, begin, 1) + 1) << v->fanout_shift);
+
+		if (!leaf)
+			return false;
+		for (; begin < stop; begin++, digests += v->digest_size)
+			memcpy(digests, digest_in(v, leaf, begin, 0), v->digest_size);
+		dm_bufio_release(leaf);
 	}
 	return true;
 }

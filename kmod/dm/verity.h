@@ -7,8 +7,11 @@
 #include <linux/device-mapper.h>
 #include <linux/dm-bufio.h>
 #include <linux/mempool.h>
+#include <linux/workqueue.h>
 
 #include <kws.h>
+
+#include "compat.h"
 
 #define DM_MSG_PREFIX "kws-verity"
 
@@ -22,6 +25,7 @@ enum verity_option {
 	VERITY_PANIC_ON_CORRUPTION,
 	VERITY_IGNORE_ZERO_BLOCKS,
 	VERITY_CHECK_AT_MOST_ONCE,
+	VERITY_TRY_VERIFY_IN_TASKLET,
 	VERITY_NR_OPTIONS
 };
 
@@ -65,6 +69,8 @@ struct verity {
 
 	/* hash.c */
 	void *initial_state;
+	bool has_pair_state;
+	struct kws_sha256_pair pair_state;
 	u8 zero_digest[HASH_MAX_DIGESTSIZE];
 
 	/* tree.c */
@@ -74,13 +80,34 @@ struct verity {
 	unsigned int nr_levels;
 	struct verity_level levels[VERITY_MAX_LEVELS];
 
-	/* read.c */
+	/* read.c and check.c */
+	unsigned int quick_bytes;	/* the longest read that a completion may check */
 	unsigned long *passed;		/* atomic bits, for check_at_most_once; or NULL */
 	mempool_t private_pages;	/* for second reads; has its own lock */
 
 	/* corruption.c */
 	bool corrupt;			/* only ever set, with WRITE_ONCE() */
 	atomic_t uevents;
+};
+
+/* One bio. Each step owns this in turn. Those that overlap only read it, but for @pending. */
+struct verity_read {
+	struct verity *v;
+	struct bio *bio;
+	struct bvec_iter iter;	/* as mapped; the data device uses up the bio's own */
+	u64 begin;		/* in data blocks */
+	u64 end;
+	unsigned short ioprio;	/* as mapped, for all that is read on the bio's behalf */
+	bool exempt;		/* it has no block that needs a check */
+	bool quick;		/* @digests is filled in, and there is no prefetch */
+	bool settled;		/* the bio's next completion is its last */
+	atomic_t pending;	/* the data and the prefetch */
+	union {
+		struct kws_job prefetch;	/* unless @quick */
+		struct work_struct softirq;	/* if @quick */
+	};
+	struct kws_loop loop;
+	u8 digests[];		/* what each block must hash to */
 };
 
 /* The leaf that a thread is taking digests from. Starts zeroed, but for @ioprio. */
@@ -116,14 +143,21 @@ int __must_check verity_hash_buffer(const struct verity *v, const void *data, un
 				    u8 *digest);
 int __must_check verity_hash_bio(const struct verity *v, struct bio *bio, struct bvec_iter iter,
 				 u8 *digest);
+int __must_check verity_hash_pair(const struct verity *v, struct bio *bio,
+				  const struct bvec_iter range[2], u8 *first, u8 *second);
 
 int __must_check verity_tree_init(struct verity *v);
 void verity_tree_exit(struct verity *v);
 bool verity_tree_cached(const struct verity *v, u64 first, u64 last);
+bool __must_check verity_tree_copy_digests(const struct verity *v, u64 begin, u64 end, u8 *digests);
 void verity_tree_prefetch(const struct verity *v, u64 first, u64 last, unsigned short ioprio);
 const u8 *__must_check verity_tree_digest(struct verity *v, struct verity_cursor *cursor,
 					  u64 block);
 void verity_cursor_release(struct verity_cursor *cursor);
+
+int __must_check verity_check(struct verity_read *read, u64 begin, u64 end);
+bool __must_check verity_check_atomic(struct verity_read *read);
+void verity_zero_range(struct bio *bio, struct bvec_iter range);
 
 int __must_check verity_read_init(struct verity *v);
 void verity_read_exit(struct verity *v);

@@ -49,8 +49,8 @@ if thorough; then
 	format 513 1024 --hash-block-size 512 --hash sha512 --salt "$salt$salt$salt$salt$salt"
 	format 257 2048 --hash-block-size 1024 --hash sha224 --format 0 --salt -
 	format 2100 512 --hash-block-size 65536
-	# The debug kernel has no SHA-3.
-	[ "$KERNEL" = debug ] || format 70 4096 --hash sha3-384
+	# The debug and native kernels have no SHA-3.
+	[ "$KERNEL" = debug ] || [ "$KERNEL" = native ] || format 70 4096 --hash sha3-384
 fi
 if [ "$depth" = all ]; then
 	for version in 0 1; do

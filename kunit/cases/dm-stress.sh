@@ -21,6 +21,8 @@ create lower kws-verity "1 $data /dev/mapper/slow-hash ${args#* * * }"
 create slow-lower delay "/dev/mapper/lower 0 2"
 sectors=$((136 * 8))
 args="1 /dev/mapper/lower /dev/mapper/slow-lower 4096 4096 136 136 sha256 $upper_root $salt"
+# Its small reads are checked as the jobs of "lower" end them.
+args="$args 1 try_verify_in_tasklet"
 check "the target stacks on itself" create ours kws-verity "$args"
 
 start_readers() {

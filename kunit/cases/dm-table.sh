@@ -69,7 +69,7 @@ if thorough; then
 	for option in fec_roots fec_blocks fec_start root_hash_sig_key_desc; do
 		bad_options "2 $option 2" "option $option is not supported"
 	done
-	bad_options '1 try_verify_in_tasklet' 'option try_verify_in_tasklet is not supported'
+	bad_options '1 panic_on_error' 'option panic_on_error is not supported'
 	bad_options '2 ignore_zero_blocks ignore' 'option ignore is unknown'
 	bad_options '2 ignore_corruption panic_on_corruption' 'option panic_on_corruption conflicts'
 	check "an option is logged as text" says 'option a\e[2J is' load "$args 1 $(printf 'a\033[2J')"
@@ -80,7 +80,8 @@ if thorough; then
 	check "a short data device" says '<dev> is shorter' \
 		dmsetup load ours --readonly --table "0 72 kws-verity $args"
 
-	for options in 0 '1 restart_on_corruption' '3 check_at_most_once PANIC_ON_CORRUPTION ignore_zero_blocks'; do
+	for options in 0 '1 restart_on_corruption' \
+		'4 try_verify_in_tasklet check_at_most_once PANIC_ON_CORRUPTION ignore_zero_blocks'; do
 		create theirs verity "$args $options" && load "$args $options" && dmsetup resume ours
 		same "options $options are printed alike" \
 			"$(dmsetup table theirs | sed 's/ verity / kws-verity /')" "$(dmsetup table ours)"
