@@ -12,6 +12,9 @@
 #include <linux/topology.h>
 #include <linux/version.h>
 #include <linux/workqueue.h>
+#ifdef KWS_HAVE_BDEV_INTEGRITY
+#include <linux/security.h>
+#endif
 #ifdef KWS_HAVE_HEX_H
 #include <linux/hex.h>
 #endif
@@ -61,6 +64,22 @@
 
 /* dm-verity's status has a second field. No header or symbol shows that, so there is no probe. */
 #define KWS_VERITY_COUNTS_CORRECTIONS (LINUX_VERSION_CODE >= KERNEL_VERSION(6, 19, 0))
+
+struct block_device;
+
+/* Tell the security modules, if they can be told, that @bdev has this root hash, unsigned. */
+static inline int kws_declare_unsigned_verity(struct block_device *bdev, const char *algorithm,
+					      const u8 *root, size_t size)
+{
+#ifdef KWS_HAVE_BDEV_INTEGRITY
+	struct dm_verity_digest digest = { .alg = algorithm, .digest = root, .digest_len = size };
+
+	return security_bdev_setintegrity(bdev, LSM_INT_DMVERITY_SIG_VALID, NULL, 0) ?:
+	       security_bdev_setintegrity(bdev, LSM_INT_DMVERITY_ROOTHASH, &digest, sizeof(digest));
+#else
+	return 0;
+#endif
+}
 
 /* Run @work in this CPU's soft interrupt. Return: false if the kernel has no workqueue for that. */
 static inline bool kws_queue_softirq_work(struct work_struct *work)

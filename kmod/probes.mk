@@ -5,6 +5,7 @@ kws-probe = $(shell grep -qsw $(2) $(3) && echo -DKWS_HAVE_$(1))
 kws-linux := $(srctree)/include/linux
 
 subdir-ccflags-y += \
+	$(call kws-probe,BDEV_INTEGRITY,security_bdev_setintegrity,$(objtree)/Module.symvers) \
 	$(call kws-probe,BLK_MODE,blk_mode_t,$(kws-linux)/blkdev.h) \
 	$(call kws-probe,BUFIO_IOPRIO,dm_bufio_read_with_ioprio,$(kws-linux)/dm-bufio.h) \
 	$(call kws-probe,CLUSTER_MASK,cpu_clustergroup_mask,$(objtree)/Module.symvers) \

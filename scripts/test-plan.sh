@@ -4,7 +4,7 @@
 
 # Cases that are slow, or need a guest of a special shape or a special place in the order.
 special=' coarse-clock confine fallback gcov-dump isolated kunit late-cpus leaks load locality partition '
-special+='dm-fatal dm-neighbour text-patching torture torture-flaw torture-replay tracers '
+special+='dm-fatal dm-neighbour dm-signatures dm-veritytab text-patching torture torture-flaw torture-replay tracers '
 
 # Then sched_clock() counts jiffies.
 no_tsc='clearcpuid=tsc no-kvmclock'
@@ -45,7 +45,7 @@ plan_usual() {
 	beside guest --kernel debug kunit torture device-faults device-cgroups:5 confine device device-fuzz samples \
 		load:10 leaks
 	beside guest --kernel newest kunit device cli-digests codec samples bench dm-formats:more dm-table:all \
-		torture partition device-cgroups load:2
+		dm-completion torture partition device-cgroups load:2
 	beside guest --kernel stock "${others[@]}" partition load:10 fallback kunit:kws_spare
 	beside guest --kernel stock "${commands[@]}"
 	beside guest --kernel 6.1 --cpus 3 --append preempt=none kunit device codec samples dm-stress load:2
@@ -105,8 +105,11 @@ plan_matrix() {
 
 # Every usual case on the other kernels, and the long forms of tests.
 plan_long() {
-	local how usual suite
+	local how kernel program systemd=() usual suite
 	mapfile -t usual < <(usual_cases)
+	for program in /lib/systemd/{,system-generators/}systemd-veritysetup*; do
+		[ ! -x "$program" ] || systemd+=(--add "$program")
+	done
 	"$top/scripts/setup" disk fuzz kernel models packaged tracers
 
 	beside guest --kernel debug --timeout 3600 "${usual[@]}" load fallback kunit:kws_spare leaks
@@ -119,12 +122,16 @@ plan_long() {
 	beside guest --kernel stock fallback kunit:kws_{isolation,sleepers,stranded}
 	beside guest --kernel stock dm-neighbour device-cgroups:1000
 	beside guest --kernel newest dm-neighbour dm-shutdown:all
+	for kernel in stock newest 6.1; do
+		beside guest --kernel $kernel --append dm_verity.require_signatures=1 dm-signatures:booted
+		beside guest --kernel $kernel "${systemd[@]}" dm-signatures dm-veritytab
+	done
 	beside guest --kernel 6.1 --cpus 3 text-patching
 	beside guest --kernel stock --cpus 3 text-patching
 	beside guest --kernel debug --cpus 3 --build chaos torture:60
 	beside guest --kernel debug codec:5 leaks
 	beside guest --kernel stock --cpus 4 dm-formats:all dm-stress:10
-	beside guest --kernel debug dm-formats:more dm-corrupt:all dm-table:all dm-stress:3 leaks
+	beside guest --kernel debug dm-formats:more dm-corrupt:all dm-table:all dm-completion:all dm-stress:3 leaks
 	for how in '' ,unreadable; do
 		beside must_fail dm-fatal:panic$how 300 'alive after good reads' 'not syncing: dm-verity device corrupted'
 		beside must_fail dm-fatal:restart$how 300 'alive after good reads' "system with command 'dm-verity device"

@@ -6,7 +6,7 @@
 # Under emulation, programs start four times as fast without these defences.
 quick='mitigations=off norandmaps init_on_alloc=0'
 
-references=(fsverity sha256sum xxhsum rhash jq lz4 zstd mkfs.xfs veritysetup dmsetup fio mke2fs)
+references=(fsverity sha256sum xxhsum rhash jq lz4 zstd mkfs.xfs veritysetup dmsetup fio mke2fs kmod)
 
 # pack DIR CASE...: put in DIR what the cases speak of. A guest is slow to unpack the rest.
 pack() {
@@ -21,6 +21,7 @@ pack() {
 		! grep -qw "$name" <<<"$text" || ln -s "$(command -v "$name")" "$dir/ref/$name"
 	done
 	[[ $text != *bin/* ]] || ln -s "$work/bin" "$dir"
+	[[ $text != *origin/verity.md* ]] || ln -s "$top/docs/verity.md" "$dir"
 	[[ $text != *manual/* ]] ||
 		on_host "the manual's examples build" "$top/user-tools/tests/examples" "$dir/manual"
 	if [[ $text = *fixtures/* ]]; then

@@ -5,6 +5,11 @@
 
 #include "verity.h"
 
+/* Constant once the module is loaded. */
+static bool as_verity;
+module_param(as_verity, bool, 0444);
+MODULE_PARM_DESC(as_verity, "Also answer to the name verity, in place of the kernel's dm-verity");
+
 static void verity_destroy(struct dm_target *ti)
 {
 	struct verity *v = ti->private;
@@ -59,31 +64,77 @@ static void verity_io_hints(struct dm_target *ti, struct queue_limits *limits)
 	limits->io_min = max(limits->io_min, v->data_size);
 }
 
-static struct target_type verity_target = {
+/* A security module may have a rule against this root hash, and expects "verity" to declare it. */
+static int verity_declare(struct dm_target *ti)
+{
+	struct gendisk *disk = dm_disk(dm_table_get_md(ti->table));
+	struct verity *v = ti->private;
+
+	return kws_declare_unsigned_verity(disk->part0, crypto_shash_alg_name(v->tfm), v->root,
+					   v->digest_size);
+}
+
+/* The features: no later table may put an unchecked target under those who have the device open. */
+#define VERITY_TARGET_COMMON					\
+	.features = DM_TARGET_SINGLETON | DM_TARGET_IMMUTABLE,	\
+	.module = THIS_MODULE,					\
+	.ctr = verity_create,					\
+	.dtr = verity_destroy,					\
+	.map = verity_map,					\
+	.end_io = verity_end_io,				\
+	.postsuspend = verity_postsuspend,			\
+	.status = verity_status,				\
+	.iterate_devices = verity_iterate_devices,		\
+	.io_hints = verity_io_hints
+
+static struct target_type own_target = {
 	.name = "kws-verity",
-	.version = { 1, 0, 0 },
-	/* No later table may put an unchecked target under those who have the device open. */
-	.features = DM_TARGET_SINGLETON | DM_TARGET_IMMUTABLE,
-	.module = THIS_MODULE,
-	.ctr = verity_create,
-	.dtr = verity_destroy,
-	.map = verity_map,
-	.end_io = verity_end_io,
-	.postsuspend = verity_postsuspend,
-	.status = verity_status,
-	.iterate_devices = verity_iterate_devices,
-	.io_hints = verity_io_hints,
+	.version = { 1, 1, 0 },
+	VERITY_TARGET_COMMON,
 };
+
+static struct target_type standard_target = {
+	.name = "verity",
+	/* libcryptsetup takes 1.9 to have try_verify_in_tasklet, and not yet restart_on_error. */
+	.version = { 1, 9, 0 },
+	.preresume = verity_declare,
+	VERITY_TARGET_COMMON,
+};
+
+static int __init take_standard_name(void)
+{
+	int err = verity_unsigned_allowed();
+
+	if (err)
+		return err;
+	if (dm_register_target(&standard_target)) {
+		DMERR("as_verity is refused: the kernel's dm-verity is loaded or built in");
+		/* Not the -EEXIST of some kernels, which modprobe would take for a success. */
+		return -EBUSY;
+	}
+	DMINFO("answering to the name verity");
+	return 0;
+}
 
 static int __init verity_module_init(void)
 {
-	return dm_register_target(&verity_target);
+	/* What can be refused comes first: a table may use a target as soon as it is registered. */
+	int err = as_verity ? take_standard_name() : 0;
+
+	if (err)
+		return err;
+	err = dm_register_target(&own_target);
+	if (err && as_verity)
+		dm_unregister_target(&standard_target);
+	return err;
 }
 module_init(verity_module_init);
 
 static void __exit verity_module_exit(void)
 {
-	dm_unregister_target(&verity_target);
+	if (as_verity)
+		dm_unregister_target(&standard_target);
+	dm_unregister_target(&own_target);
 }
 module_exit(verity_module_exit);
 

@@ -166,4 +166,6 @@ int verity_end_io(struct dm_target *ti, struct bio *bio, blk_status_t *status);
 
 int __must_check verity_corruption(struct verity *v, enum verity_block_kind kind, u64 block);
 
+int __must_check verity_unsigned_allowed(void);
+
 #endif
