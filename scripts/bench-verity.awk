@@ -13,6 +13,31 @@ function median(values, key, count,    sorted, i, j) {
 	return (sorted[int((count + 1) / 2)] + sorted[int(count / 2) + 1]) / 2
 }
 
+# Prints kws-verity's row against whichever setting of dm-verity has the highest median.
+function row(name, entrant,    ours, best, other, i, n, round, ratio) {
+	ours = name SUBSEP entrant
+	if (!(ours in rounds))
+		return
+	n = rounds[ours]
+	for (i = 1; i <= 3; i++) {
+		other = name SUBSEP settings[i]
+		if (i == 1 || median(speed, other, n) > median(speed, best, n))
+			best = other
+	}
+	for (round = 1; round <= n; round++) {
+		speed[name, round] = speed[ours, round] / speed[best, round]
+		cost[name, round] = cost[ours, round] / cost[best, round]
+	}
+	ratio = sprintf("%.2f", median(speed, name, n))
+	ratio = ratio sprintf(" (%.2f to %.2f)", low, high)
+	printf format, name (entrant == "kws" ? "" : ", tasklet"),
+		sprintf("%.1f", median(speed, name SUBSEP "verity", n)),
+		sprintf("%.1f %s", median(speed, best, n), substr(best, length(name) + 2)),
+		sprintf("%.1f", median(speed, ours, n)), ratio,
+		sprintf("%.2f", median(cost, best, n)), sprintf("%.2f", median(cost, ours, n)),
+		sprintf("%.2f", median(cost, name, n))
+}
+
 !($1 in seen) { seen[$1]; order[++workloads] = $1 }
 {
 	round = ++rounds[$1, $2]
@@ -23,22 +48,13 @@ function median(values, key, count,    sorted, i, j) {
 END {
 	if (!workloads)
 		exit 1
-	printf "%-12s %-40s %s\n", "", "MiB/s", "CPU ms for each MiB"
-	printf "%-12s %-7s %-11s %-20s %-7s %-11s %s\n", "workload", "verity", "kws-verity",
-		"ratio (range)", "verity", "kws-verity", "ratio"
+	split("verity no-prefetch tasklet", settings)
+	format = "%-21s %-7s %-18s %-11s %-20s %-7s %-11s %s\n"
+	printf "%-21s %-59s %s\n", "", "MiB/s", "CPU ms for each MiB"
+	printf format, "workload", "verity", "at its best", "kws-verity", "ratio (range)", "best",
+		"kws-verity", "ratio"
 	for (w = 1; w <= workloads; w++) {
-		name = order[w]
-		theirs = name SUBSEP "verity"
-		ours = name SUBSEP "kws-verity"
-		n = rounds[ours]
-		for (round = 1; round <= n; round++) {
-			speed[name, round] = speed[ours, round] / speed[theirs, round]
-			cost[name, round] = cost[ours, round] / cost[theirs, round]
-		}
-		ratio = sprintf("%.2f", median(speed, name, n))
-		ratio = ratio sprintf(" (%.2f to %.2f)", low, high)
-		printf "%-12s %-7.1f %-11.1f %-20s %-7.1f %-11.1f %.2f\n", name,
-			median(speed, theirs, n), median(speed, ours, n), ratio,
-			median(cost, theirs, n), median(cost, ours, n), median(cost, name, n)
+		row(order[w], "kws")
+		row(order[w], "kws-tasklet")
 	}
 }
