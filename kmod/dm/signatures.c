@@ -68,11 +68,10 @@ int verity_unsigned_allowed(void)
 		required = asks_for_signatures(line);
 	kvfree(line);
 	if (required) {
-		DMERR("as_verity is refused: require_signatures is set, and only the kernel's dm-verity checks signatures");
+		DMERR("as_verity is refused: require_signatures is set; use dm-verity");
 		return -EPERM;
 	}
 	if (err)
-		DMERR("as_verity is refused: cannot look for require_signatures in /proc/cmdline (%pe)",
-		      ERR_PTR(err));
+		DMERR("as_verity is refused: cannot read /proc/cmdline (%pe)", ERR_PTR(err));
 	return err;
 }

@@ -49,7 +49,7 @@ in_context() {
 
 # Without a workqueue for soft interrupts, a hard one leaves the check to a job.
 from_hard='no job'
-grep -qw workqueue_softirq_action /proc/kallsyms || from_hard=jobs
+grep -qw workqueue_softirq_action /proc/kallsyms || from_hard='jobs'
 before=$(bh_runs)
 in_context "a hard interrupt" "$from_hard" kws-irq "$data hard"
 # PREEMPT_RT has no hard interrupts for drivers.

@@ -32,7 +32,7 @@ rm /etc/modprobe.d/signed.conf
 
 : >cmdline
 mount --bind cmdline /proc/cmdline
-check "an empty command line is not believed" says 'cannot look for require_signatures' by_hand
+check "an empty command line is not believed" says 'cannot read /proc/cmdline' by_hand
 for words in dm-verity.require-signatures 'a="b c" "dm_verity.require_signatures=Y" d' \
 	'dm_verity.require_signatures="on"' 'dm_verity.require_signatures=0 dm_verity.require_signatures=1'; do
 	echo "$words" >cmdline
