@@ -53,7 +53,7 @@ grep -qw workqueue_softirq_action /proc/kallsyms || from_hard='jobs'
 before=$(bh_runs)
 in_context "a hard interrupt" "$from_hard" kws-irq "$data hard"
 # PREEMPT_RT has no hard interrupts for drivers.
-if [ "$from_hard" != jobs ] && [ ! -e /sys/kernel/realtime ]; then
+if [ "$from_hard" != jobs ] && ! grep -q PREEMPT_RT /proc/version; then
 	check "the hashing moved to a soft interrupt" [ $(($(bh_runs) - before)) -ge 16 ]
 fi
 stop
