@@ -51,10 +51,11 @@ umount /proc/cmdline
 # A policy for IPE must be signed by the kernel's maker. So see what IPE is told, by each module.
 tracing=/sys/kernel/debug/tracing
 
-# Prints the kind of each declaration, its size, and a root hash's algorithm and first bytes.
+# Prints the kind of each declaration, its size, and a root hash's algorithm and bytes.
+# A signature has neither, and the trace then holds leftovers.
 declared() {
 	: >$tracing/trace
-	open_volume && sed -n 's/.* kind=/kind=/p' $tracing/trace | sort
+	open_volume && sed -n 's/ algorithm=(fault).*//; s/.* kind=/kind=/p' $tracing/trace | sort
 }
 
 if grep -qw ipe_bdev_setintegrity /proc/kallsyms; then
