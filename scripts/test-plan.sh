@@ -131,7 +131,8 @@ plan_long() {
 	beside guest --kernel debug --cpus 3 --build chaos torture:60
 	beside guest --kernel debug codec:5 leaks
 	beside guest --kernel stock --cpus 4 dm-formats:all dm-stress:10
-	beside guest --kernel debug dm-formats:more dm-corrupt:all dm-table:all dm-completion:all dm-stress:3 leaks
+	beside guest --kernel debug dm-formats:more dm-corrupt:all dm-table:all dm-stress:3 leaks
+	beside guest --kernel debug dm-completion:all leaks
 	for how in '' ,unreadable; do
 		beside must_fail dm-fatal:panic$how 300 'alive after good reads' 'not syncing: dm-verity device corrupted'
 		beside must_fail dm-fatal:restart$how 300 'alive after good reads' "system with command 'dm-verity device"
