@@ -49,6 +49,30 @@
 #define timer_destroy_on_stack destroy_timer_on_stack
 #endif
 
+/* A crypto request's callback gets its data; on older kernels, the request. */
+#ifdef KWS_HAVE_CRYPTO_DONE_DATA
+#define KWS_CRYPTO_DONE_ARG void
+#define kws_crypto_done_data(arg) (arg)
+#else
+#define KWS_CRYPTO_DONE_ARG struct crypto_async_request
+#define kws_crypto_done_data(arg) ((arg)->data)
+#endif
+
+/* The struct that has a symmetric cipher's sizes. */
+#ifdef KWS_HAVE_SKCIPHER_COMMON
+#define kws_skcipher_facts skcipher_alg_common
+#define kws_spawn_skcipher_facts crypto_spawn_skcipher_alg_common
+#else
+#define kws_skcipher_facts skcipher_alg
+#define kws_spawn_skcipher_facts crypto_spawn_skcipher_alg
+#endif
+
+#ifdef KWS_HAVE_SKCIPHER_STATE
+#define kws_skcipher_statesize(facts) ((facts)->statesize)
+#else
+#define kws_skcipher_statesize(facts) ((void)(facts), 0)
+#endif
+
 /* Where this exists, a kthread has an empty root, and must borrow init's to look up a path. */
 #ifndef scoped_with_init_fs
 #define scoped_with_init_fs()

@@ -6,7 +6,7 @@
 # Under emulation, programs start four times as fast without these defences.
 quick='mitigations=off norandmaps init_on_alloc=0'
 
-references=(fsverity sha256sum xxhsum rhash jq lz4 zstd mkfs.xfs veritysetup dmsetup fio mke2fs kmod)
+references=(fsverity sha256sum xxhsum rhash jq lz4 zstd mkfs.xfs veritysetup dmsetup fio mke2fs kmod cryptsetup ip)
 
 # pack DIR CASE...: put in DIR what the cases speak of. A guest is slow to unpack the rest.
 pack() {

@@ -5,7 +5,10 @@
 # Kernel modules that guests need, where they are not built in.
 guest_modules=(virtio_pci virtio_console virtio_blk ext4 crc32c_generic crc32c-intel crc32c-cryptoapi
 	sha1_generic sha256_generic sha512_generic lz4_compress lz4_decompress zstd_compress
-	fuse overlay xfs loop dm-mod dm-bufio dm-verity dm-delay brd sha3_generic sha3)
+	fuse overlay xfs loop dm-mod dm-bufio dm-verity dm-delay brd sha3_generic sha3
+	dm-crypt dm-integrity aes_generic aes aesni-intel ecb cbc ctr xts essiv adiantum chacha_generic chacha
+	nhpoly1305 poly1305_generic chacha20poly1305 gcm ghash-generic hmac authenc authencesn crypto_null
+	seqiv echainiv drbg jitterentropy_rng cryptd pcrypt algif_skcipher algif_aead veth xfrm_user esp4)
 
 # image_libraries ROOT PATH: copy what the programs at or under PATH link to.
 image_libraries() {

@@ -1,0 +1,223 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Handing a request over pays only if it is costly, its caller has more to send meanwhile, and
+ * another CPU is free. The crypto API tells none of that, so this file finds it out.
+ *
+ * Cost. Requests that run in their caller are timed. Disturbances only add time, so a length
+ * that was cheap once is cheap until the key changes, and is never timed again.
+ *
+ * More to send. A "burst" is a run of requests from one CPU with short gaps, such as the sectors
+ * of a bio. It is expected to be as long as the last one; or, once it is longer, to go on for as
+ * long again. Its first request always runs in the caller, and so do those that workers would
+ * finish after the expected end.
+ *
+ * A free CPU. It is a "strike" if a worker starts late or keeps another task from its CPU, or if a
+ * caller only waits for it. Enough strikes begin a "pause", in which callers do all the work.
+ * Pauses double for as long as the strikes come back.
+ */
+#include <linux/moduleparam.h>
+#include <linux/percpu.h>
+#include <linux/sched/clock.h>
+#include <linux/sched/stat.h>
+
+#include "pace.h"
+
+/* A job, and moving the request and its data to another CPU, cost about this much. */
+#define CHEAP_NS		1500
+/* The most that a sleeping worker should need to start, and what counts as far too long. */
+#define WAKE_NS			(50 * NSEC_PER_USEC)
+#define LATE_NS			(500 * NSEC_PER_USEC)
+#define MAX_COST_NS		NSEC_PER_SEC
+
+#define MIN_PAUSE_NS		NSEC_PER_MSEC
+#define MAX_PAUSE_NS		(256 * NSEC_PER_MSEC)
+#define RELAPSE_NS		(16 * NSEC_PER_MSEC)
+
+#define STRIKES_CROWDED		1
+#define STRIKES_AWAITED		6
+#define STRIKES_LATE		12
+#define MAX_STRIKES		16
+
+/*
+ * Pending requests for each other CPU. A few keep it fed while the caller computes one of its
+ * own. The caller of an ordered flow gives up its CPU to the completions, so it leaves more.
+ */
+#define DEPTH_UNORDERED		2
+#define DEPTH_ORDERED		128
+
+/* Hints, as in struct pace: callers may be preempted, and move to another CPU. */
+struct pace_burst {
+	u64 last_seen;		/* when its latest request ended, or was handed over */
+	u32 cost_ns;		/* of a request, smoothed */
+	u32 length;		/* in requests, so far */
+	u32 expected;		/* the length of the burst before */
+	u32 handed;		/* how many of its latest requests were handed over, in a row */
+};
+
+struct kws_queue *pace_queue;
+
+bool pace_eager __read_mostly;
+module_param_named(eager, pace_eager, bool, 0644);
+MODULE_PARM_DESC(eager, "Hand over every request, even at a loss; for tests");
+
+unsigned int pace_backlog __read_mostly = 4096;
+
+static int set_backlog(const char *text, const struct kernel_param *param)
+{
+	return param_set_uint_minmax(text, param, 1, 1 << 20);
+}
+
+static const struct kernel_param_ops backlog_ops = { .set = set_backlog, .get = param_get_uint };
+module_param_cb(backlog, &backlog_ops, &pace_backlog, 0444);
+MODULE_PARM_DESC(backlog, "The most requests in flight for one key and direction, 1 to 1048576");
+
+int pace_init(struct pace *pace, bool ordered)
+{
+	*pace = (struct pace){ .ordered = ordered, .bursts = alloc_percpu(struct pace_burst) };
+	return pace->bursts ? 0 : -ENOMEM;
+}
+
+/* Any context. */
+void pace_exit(struct pace *pace)
+{
+	free_percpu(pace->bursts);
+}
+
+void pace_forget_cost(struct pace *pace)
+{
+	WRITE_ONCE(pace->cheap_bytes, 0);
+}
+
+static void begin_pause(struct pace *pace)
+{
+	u64 now = local_clock(), since = now - READ_ONCE(pace->paused_at);
+	u64 pause = READ_ONCE(pace->pause_ns);
+
+	/* These strikes are for requests from before the pause. */
+	if (since < pause)
+		return;
+	pause = since < pause + RELAPSE_NS ? pause * 2 : pause / 4;
+	WRITE_ONCE(pace->pause_ns, clamp_t(u64, pause, MIN_PAUSE_NS, MAX_PAUSE_NS));
+	WRITE_ONCE(pace->paused_at, now);
+}
+
+static void add_strikes(struct pace *pace, int more)
+{
+	int before = READ_ONCE(pace->strikes), strikes = max(before + more, 0);
+
+	if (strikes >= MAX_STRIKES) {
+		begin_pause(pace);
+		strikes = 0;
+	}
+	if (strikes != before)
+		WRITE_ONCE(pace->strikes, strikes);
+}
+
+/* Add a request to @burst, or start another with it. Return: how many more to expect. */
+static u32 count_request(struct pace *pace, struct pace_burst *burst, u64 now, bool busy)
+{
+	u32 length = READ_ONCE(burst->length), expected = READ_ONCE(burst->expected);
+	u32 handed = READ_ONCE(burst->handed);
+	u64 cost = READ_ONCE(burst->cost_ns);
+	/* Between two packets lies the network stack; between two sectors, next to nothing. */
+	u64 gap = pace->ordered ? 3 * cost : max_t(u64, cost / 4, CHEAP_NS);
+
+	/* Waking a worker may take the caller longer than any such gap. */
+	if (handed && busy)
+		gap = U64_MAX;
+	/* A caller that waits for its request cannot be back before that is computed. */
+	else if (handed == 1)
+		gap = cost;
+	if (now - READ_ONCE(burst->last_seen) > gap) {
+		if (handed == 1)
+			add_strikes(pace, STRIKES_AWAITED);
+		WRITE_ONCE(burst->handed, 0);
+		WRITE_ONCE(burst->expected, length);
+		WRITE_ONCE(burst->length, 1);
+		return 0;
+	}
+	WRITE_ONCE(burst->length, length + 1);
+	return length < expected ? expected - length - 1 : length;
+}
+
+static bool is_paused(const struct pace *pace, u64 now)
+{
+	return now - READ_ONCE(pace->paused_at) < READ_ONCE(pace->pause_ns);
+}
+
+static bool pays(const struct pace *pace, u64 cost, u32 to_come, unsigned int pending,
+		 bool underway)
+{
+	unsigned int helpers = kws_queue_cpus(pace_queue) - 1;
+
+	if (pending >= helpers * (pace->ordered ? DEPTH_ORDERED : DEPTH_UNORDERED))
+		return false;
+	if (underway)
+		return true;
+	if (pending)
+		return to_come > pending / helpers;
+	return to_come * cost > WAKE_NS + cost;
+}
+
+/**
+ * pace_hand_over() - decide where a request runs
+ * @pace: of its transform and direction
+ * @ticket: filled in
+ * @underway: it must complete after earlier ones that are in flight, wherever it runs
+ *
+ * Return: true if a worker must call pace_worker_starts() and compute it; false if the caller
+ * must compute it, and call pace_caller_done() unless the child has deferred it.
+ */
+bool pace_hand_over(struct pace *pace, struct pace_ticket *ticket, bool underway)
+{
+	unsigned int pending = atomic_read(&pace->pending);
+	struct pace_burst *burst;
+	bool hand_over;
+	u32 to_come;
+
+	ticket->cpu = raw_smp_processor_id();
+	ticket->start = local_clock();
+	burst = per_cpu_ptr(pace->bursts, ticket->cpu);
+	to_come = count_request(pace, burst, ticket->start, pending || underway);
+	hand_over = pending < pace_backlog &&
+		    (READ_ONCE(pace_eager) ||
+		     (!is_paused(pace, ticket->start) &&
+		      pays(pace, READ_ONCE(burst->cost_ns), to_come, pending, underway)));
+	WRITE_ONCE(burst->handed, hand_over ? READ_ONCE(burst->handed) + 1 : 0);
+	if (hand_over) {
+		WRITE_ONCE(burst->last_seen, ticket->start);
+		ticket->first = atomic_inc_return(&pace->pending) == 1;
+	}
+	return hand_over;
+}
+
+void pace_caller_done(struct pace *pace, const struct pace_ticket *ticket, unsigned int bytes,
+		      int err)
+{
+	struct pace_burst *burst = per_cpu_ptr(pace->bursts, ticket->cpu);
+	u64 now = local_clock(), cost = READ_ONCE(burst->cost_ns);
+	u64 took = min_t(u64, now - ticket->start, MAX_COST_NS);
+
+	WRITE_ONCE(burst->last_seen, now);
+	/* A refusal takes no time, and the clocks of two CPUs need not agree. */
+	if (err || ticket->cpu != raw_smp_processor_id())
+		return;
+	if (took < CHEAP_NS && bytes >= READ_ONCE(pace->cheap_bytes))
+		WRITE_ONCE(pace->cheap_bytes, bytes + 1);
+	/* It falls at once and rises slowly, because the caller may have been interrupted. */
+	WRITE_ONCE(burst->cost_ns, cost ? min(took, cost + cost / 8 + 1) : took);
+}
+
+void pace_worker_starts(struct pace *pace, const struct pace_ticket *ticket)
+{
+	int strikes = 0;
+
+	/* The others wait for the requests before them, which says nothing about the CPUs. */
+	if (ticket->first && (s64)(local_clock() - ticket->start) > LATE_NS)
+		strikes += STRIKES_LATE;
+	/* On the caller's own CPU, the task that waits is likely to be the caller. */
+	if (ticket->cpu != raw_smp_processor_id())
+		strikes += single_task_running() ? -1 : STRIKES_CROWDED;
+	add_strikes(pace, strikes);
+	atomic_dec(&pace->pending);
+}
