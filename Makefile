@@ -2,7 +2,7 @@
 KDIR ?= /lib/modules/$(shell uname -r)/build
 
 .PHONY: all modules tools install uninstall deb demo test test-all models coverage lint format \
-	compile_commands.json bench bench-hosted bench-verity clean help
+	compile_commands.json bench bench-hosted bench-verity bench-crypto clean help
 
 all: modules tools ## build the modules for KDIR, and the tools, into build/
 
@@ -53,6 +53,9 @@ bench-hosted: ## run them in a process, beside oneTBB and OpenMP; ARGS may also 
 
 bench-verity: ## compare kws-verity with dm-verity in a guest; ARGS go to scripts/bench-verity
 	@scripts/bench-verity $(ARGS)
+
+bench-crypto: ## compare ciphers with and without kws_crypto in a guest; ARGS go to scripts/bench-crypto
+	@scripts/bench-crypto $(ARGS)
 
 clean: ## remove build/; the guest kernels stay in the cache
 	rm -rf build

@@ -4,7 +4,7 @@
 
 # Cases that are slow, or need a guest of a special shape or a special place in the order.
 special=' coarse-clock confine fallback gcov-dump isolated kunit late-cpus leaks load locality partition '
-special+='dm-fatal dm-neighbour dm-signatures dm-veritytab text-patching torture torture-flaw torture-replay tracers '
+special+='crypto-defer dm-fatal dm-neighbour dm-signatures dm-veritytab text-patching torture torture-flaw torture-replay tracers '
 
 # Then sched_clock() counts jiffies.
 no_tsc='clearcpuid=tsc no-kvmclock'

@@ -1,20 +1,15 @@
 # SPDX-License-Identifier: MIT
-# shellcheck shell=dash disable=SC2145,SC2154,SC2317 # only the first argument gets a prefix; check calls functions
+# shellcheck shell=dash disable=SC2154,SC2317 # helpers set variables; check calls functions
 # crypto-api[:all]: kws_crypto as the kernel's other users of the crypto API see it.
 . cases/tap
 . cases/crypto-helpers
 
 testmgr=/sys/module/cryptomgr/parameters
-count=200
-! thorough || count=5000
-
-# xts ALGORITHM [PARAMETER]..., and gcm likewise.
-xts() { send reference='xts(aes)' key_bytes=32 bytes=2048 window=32 requests=$count algorithm="$@"; }
-gcm() { send reference='gcm(aes)' aead=1 vary=1 window=32 requests=$count algorithm="$@"; }
 
 # Prints whose driver served the last flow.
 server() { case $(counted driver) in *kws*) echo kws ;; '') echo none ;; *) echo kernel ;; esac }
 
+check "the module is not loaded" refuses loaded
 check "asking for kws() loads the module" xts 'kws(xts(aes))'
 same "which serves" kws "$(server)"
 xts 'xts(aes)'
@@ -44,19 +39,6 @@ check "a full flow stays in order" gcm 'kws(gcm(aes))' softirq=1
 check "it refuses requests" test "$(counted refused)" -gt 0
 check "or backlogs those that allow it" gcm 'kws(gcm(aes))' softirq=1 backlog=1
 check "and says so" test "$(counted backlogged)" -gt 0
-
-# cryptd defers every request. Newer kernels have it only for AEADs.
-if gcm 'cryptd(gcm(aes))' requests=1 window=1 >/dev/null 2>&1; then
-	deferring=$(counted driver)
-	for eager in 0 1; do
-		reload eager=$eager
-		check "an AEAD that defers, eager=$eager" gcm "kws($deferring)" decrypt=1 forge=8 flows=2
-		xts 'cryptd(xts(aes))' requests=1 >/dev/null 2>&1 || continue
-		check "a cipher that defers, eager=$eager" xts "kws($(counted driver))" flows=2
-	done
-else
-	skip "children that defer" "this kernel has no cryptd"
-fi
 
 unload
 for list in 'xts(nothing)' sha256 'xts(aes' 'xts(aes),,gcm(aes)' 'kws(xts(aes))'; do

@@ -37,7 +37,7 @@ done
 
 # The sender waits for what never comes, so it is ended once the receiver has counted.
 protect tunnel "$esp_gcm" "$(echo "$esp_gcm" | sed s/0x00/0xff/)"
-"$origin/bin/crypto-udp" /var/run/netns/left /var/run/netns/right 192.0.2.2 100 &
+"$origin/bin/crypto-udp" /run/netns/left /run/netns/right 192.0.2.2 100 &
 until [ "$(failures)" -ge 100 ] || ! kill -0 $!; do usleep 100000; done
 kill $! && wait $! 2>/dev/null
 same "under a wrong key, ESP is told of each failed authentication" 100 "$(failures)"
@@ -45,7 +45,7 @@ same "under a wrong key, ESP is told of each failed authentication" 100 "$(failu
 # The associations go while their packets are in flight.
 protect tunnel "$esp_gcm"
 before=$(jobs_started)
-"$origin/bin/crypto-udp" /var/run/netns/left /var/run/netns/right 192.0.2.2 100000000 2>/dev/null &
+"$origin/bin/crypto-udp" /run/netns/left /run/netns/right 192.0.2.2 100000000 2>/dev/null &
 until [ "$(jobs_started)" -gt $((before + 500)) ] || ! kill -0 $!; do usleep 20000; done
 check "rmmod refuses while an association exists" refuses rmmod kws_crypto
 check "deleting them under load" sh -c "$origin/ref/ip -n right xfrm state flush && $origin/ref/ip -n left xfrm state flush"

@@ -16,7 +16,7 @@ device=$(losetup -f) && losetup "$device" image || exit
 
 format() {
 	cryptsetup luksFormat --type luks2 --pbkdf pbkdf2 --pbkdf-force-iterations 1000 \
-		--luks2-keyslots-size 512k --offset 2048 "$@" "$device"
+		--luks2-keyslots-size 512k --offset 2048 "$@" "$device" >/dev/null
 }
 
 open_volume() { cryptsetup open --disable-keyring "$@" "$device" volume; }

@@ -12,10 +12,10 @@ rounds=1 swap_mib=3
 ! thorough || rounds=5 swap_mib=8
 key=000102030405060708090a0b0c0d0e0f101112131415161718191a1b1c1d1e1f
 
-# encrypt NAME DEVICE [SECTOR-SIZE]
+# encrypt NAME DEVICE
 encrypt() {
 	dmsetup create "$1" --table \
-		"0 $(blockdev --getsz "$2") crypt capi:kws(xts(aes))-plain64 $key 0 $2 0 1 sector_size:${3:-512}"
+		"0 $(blockdev --getsz "$2") crypt capi:kws(xts(aes))-plain64 $key 0 $2 0"
 }
 
 # While $1 is 1, every allocation by kws's threads fails, and so does making another thread.
@@ -37,7 +37,7 @@ for disk in 0 1 2; do
 	dd if=/dev/zero of=/dev/ram$disk bs=1M count=4 oflag=direct 2>/dev/null
 	echo "$((disk * 8192)) 8192 linear /dev/ram$disk 0"
 done | dmsetup create disks
-check "an encrypted swap device" encrypt swap /dev/mapper/disks 4096
+check "an encrypted swap device" encrypt swap /dev/mapper/disks
 mkswap /dev/mapper/swap >/dev/null && swapon /dev/mapper/swap || exit
 
 swapped() { awk -v name="$1" '$1 == name { print $2 }' /proc/vmstat; }
@@ -92,7 +92,7 @@ check "and kws-verity on that" dmsetup create checked --readonly --table \
 	"0 1024 kws-verity 1 /dev/mapper/inner /dev/mapper/inner 4096 4096 128 128 sha256 $(cat root) 00"
 
 progress() { probe random /dev/mapper/checked good "$tap_count" 4; }
-aead_flow() { send 'algorithm=kws(gcm(aes))' 'reference=gcm(aes)' aead=1 vary=1 window=32 requests=300 flows=2; }
+aead_flow() { gcm 'kws(gcm(aes))' requests=300 flows=2; }
 
 # Readers, and flows of an AEAD, until the file "stop" appears.
 start_load() {
