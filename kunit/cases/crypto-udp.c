@@ -105,6 +105,17 @@ static long receive_some(int fd, long next, long sent)
 	return count;
 }
 
+/* The stack has queues on each CPU, so it reorders a sender that moves, whatever the cipher. */
+static void stay_on_this_cpu(void)
+{
+	cpu_set_t here;
+
+	CPU_ZERO(&here);
+	CPU_SET(sched_getcpu(), &here);
+	if (sched_setaffinity(0, sizeof(here), &here))
+		err(2, "sched_setaffinity");
+}
+
 static long long now_ns(void)
 {
 	struct timespec now;
@@ -131,6 +142,7 @@ int main(int argc, char **argv)
 	    connect(sender, (struct sockaddr *)&address, sizeof(address)))
 		err(2, "%s", argv[3]);
 
+	stay_on_this_cpu();
 	begin = now_ns();
 	while (received < count) {
 		if (sent < count && sent - received + BATCH <= WINDOW)
