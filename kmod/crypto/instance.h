@@ -7,6 +7,8 @@
 
 #include <kws.h>
 
+struct tray_item;
+
 /*
  * Every instance has this flag, and so has whatever another template builds on one. A lookup
  * that masks it therefore never finds kws: not that of a driver for its software fallback, and
@@ -26,6 +28,8 @@ int instance_describe(struct crypto_alg *alg, const struct crypto_alg *child,
 		      const struct instance_spec *spec);
 
 int skcipher_wrap(const struct instance_spec *spec);
+void skcipher_compute(struct tray_item *item);
+
 int aead_wrap(const struct instance_spec *spec);
 int aead_item_body(struct kws_ctx *ctx, struct kws_item *item);
 

@@ -5,6 +5,7 @@
 #include "flow.h"
 #include "instance.h"
 #include "takeover.h"
+#include "tray.h"
 
 static int template_create(struct crypto_template *template, struct rtattr **attrs)
 {
@@ -44,6 +45,7 @@ static int __init kws_crypto_init(void)
 	pace_queue = kws_queue_create("crypto", &attr);
 	if (IS_ERR(pace_queue))
 		return PTR_ERR(pace_queue);
+	trays_init(skcipher_compute);
 	err = flows_init(aead_item_body);
 	if (err)
 		goto err_queue;

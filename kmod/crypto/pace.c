@@ -7,13 +7,13 @@
  * that was cheap once is cheap until the key changes, and is never timed again.
  *
  * More to send. A "burst" is a run of requests from one CPU with short gaps, such as the sectors
- * of a bio. It is expected to be as long as the last one; or, once it is longer, to go on for as
+ * of a bio. It is expected to be as long as recent ones; or, once it is longer, to go on for as
  * long again. Its first request always runs in the caller, and so do those that workers would
  * finish after the expected end.
  *
- * A free CPU. It is a "strike" if a worker starts late or keeps another task from its CPU, or if a
- * caller only waits for it. Enough strikes begin a "pause", in which callers do all the work.
- * Pauses double for as long as the strikes come back.
+ * A free CPU. It counts as "harm" if a worker starts late or keeps another task from its CPU, or
+ * if a caller only waits for it. Work on a free CPU makes up for harm. Too much begins a "pause",
+ * in which callers do all the work. Pauses double for as long as the harm comes back.
  */
 #include <linux/moduleparam.h>
 #include <linux/percpu.h>
@@ -31,12 +31,13 @@
 
 #define MIN_PAUSE_NS		NSEC_PER_MSEC
 #define MAX_PAUSE_NS		(256 * NSEC_PER_MSEC)
-#define RELAPSE_NS		(16 * NSEC_PER_MSEC)
+#define RELAPSE_NS		(5 * NSEC_PER_MSEC)
 
-#define STRIKES_CROWDED		1
-#define STRIKES_AWAITED		6
-#define STRIKES_LATE		12
-#define MAX_STRIKES		16
+/* Harm is in nanoseconds. No single request does enough to begin a pause. */
+#define HARM_CROWDED_MAX	(50 * NSEC_PER_USEC)
+#define HARM_AWAITED		(150 * NSEC_PER_USEC)
+#define HARM_LATE		(250 * NSEC_PER_USEC)
+#define MAX_HARM		(500 * NSEC_PER_USEC)
 
 /*
  * Pending requests for each other CPU. A few keep it fed while the caller computes one of its
@@ -50,7 +51,8 @@ struct pace_burst {
 	u64 last_seen;		/* when its latest request ended, or was handed over */
 	u32 cost_ns;		/* of a request, smoothed */
 	u32 length;		/* in requests, so far */
-	u32 expected;		/* the length of the burst before */
+	u32 previous;		/* the length of the burst before */
+	u32 expected;		/* the greater of that and the one before it */
 	u32 handed;		/* how many of its latest requests were handed over, in a row */
 };
 
@@ -93,7 +95,7 @@ static void begin_pause(struct pace *pace)
 	u64 now = local_clock(), since = now - READ_ONCE(pace->paused_at);
 	u64 pause = READ_ONCE(pace->pause_ns);
 
-	/* These strikes are for requests from before the pause. */
+	/* This harm is from requests from before the pause. */
 	if (since < pause)
 		return;
 	pause = since < pause + RELAPSE_NS ? pause * 2 : pause / 4;
@@ -101,16 +103,16 @@ static void begin_pause(struct pace *pace)
 	WRITE_ONCE(pace->paused_at, now);
 }
 
-static void add_strikes(struct pace *pace, int more)
+static void add_harm(struct pace *pace, int more)
 {
-	int before = READ_ONCE(pace->strikes), strikes = max(before + more, 0);
+	int before = READ_ONCE(pace->harm), harm = max(before + more, 0);
 
-	if (strikes >= MAX_STRIKES) {
+	if (harm >= MAX_HARM) {
 		begin_pause(pace);
-		strikes = 0;
+		harm = 0;
 	}
-	if (strikes != before)
-		WRITE_ONCE(pace->strikes, strikes);
+	if (harm != before)
+		WRITE_ONCE(pace->harm, harm);
 }
 
 /* Add a request to @burst, or start another with it. Return: how many more to expect. */
@@ -130,9 +132,11 @@ static u32 count_request(struct pace *pace, struct pace_burst *burst, u64 now, b
 		gap = cost;
 	if (now - READ_ONCE(burst->last_seen) > gap) {
 		if (handed == 1)
-			add_strikes(pace, STRIKES_AWAITED);
+			add_harm(pace, HARM_AWAITED);
 		WRITE_ONCE(burst->handed, 0);
-		WRITE_ONCE(burst->expected, length);
+		/* An interrupt can cut a burst in two, so one short burst proves little. */
+		WRITE_ONCE(burst->expected, max(length, READ_ONCE(burst->previous)));
+		WRITE_ONCE(burst->previous, length);
 		WRITE_ONCE(burst->length, 1);
 		return 0;
 	}
@@ -173,19 +177,21 @@ bool pace_hand_over(struct pace *pace, struct pace_ticket *ticket, bool underway
 	unsigned int pending = atomic_read(&pace->pending);
 	struct pace_burst *burst;
 	bool hand_over;
-	u32 to_come;
+	u32 to_come, cost;
 
 	ticket->cpu = raw_smp_processor_id();
 	ticket->start = local_clock();
 	burst = per_cpu_ptr(pace->bursts, ticket->cpu);
+	cost = READ_ONCE(burst->cost_ns);
 	to_come = count_request(pace, burst, ticket->start, pending || underway);
 	hand_over = pending < pace_backlog &&
 		    (READ_ONCE(pace_eager) ||
 		     (!is_paused(pace, ticket->start) &&
-		      pays(pace, READ_ONCE(burst->cost_ns), to_come, pending, underway)));
+		      pays(pace, cost, to_come, pending, underway)));
 	WRITE_ONCE(burst->handed, hand_over ? READ_ONCE(burst->handed) + 1 : 0);
 	if (hand_over) {
 		WRITE_ONCE(burst->last_seen, ticket->start);
+		ticket->cost_ns = cost;
 		ticket->first = atomic_inc_return(&pace->pending) == 1;
 	}
 	return hand_over;
@@ -210,14 +216,14 @@ void pace_caller_done(struct pace *pace, const struct pace_ticket *ticket, unsig
 
 void pace_worker_starts(struct pace *pace, const struct pace_ticket *ticket)
 {
-	int strikes = 0;
+	int harm = 0, weight = min_t(u32, ticket->cost_ns, HARM_CROWDED_MAX);
 
-	/* The others wait for the requests before them, which says nothing about the CPUs. */
-	if (ticket->first && (s64)(local_clock() - ticket->start) > LATE_NS)
-		strikes += STRIKES_LATE;
+	/* Waiting for the requests before it would say nothing about the CPUs. */
+	if (ticket->first && (s64)(local_clock() - ticket->start) > LATE_NS + ticket->cost_ns)
+		harm += HARM_LATE;
 	/* On the caller's own CPU, the task that waits is likely to be the caller. */
 	if (ticket->cpu != raw_smp_processor_id())
-		strikes += single_task_running() ? -1 : STRIKES_CROWDED;
-	add_strikes(pace, strikes);
+		harm += single_task_running() ? -weight : weight;
+	add_harm(pace, harm);
 	atomic_dec(&pace->pending);
 }

@@ -23,7 +23,7 @@ struct pace {
 	struct pace_burst __percpu *bursts;	/* I */
 	u64 paused_at;			/* H */
 	u32 pause_ns;			/* H: nothing is handed over for so long after that */
-	int strikes;			/* H: signs that handing over does not pay */
+	int harm;			/* H: see pace.c */
 	atomic_t pending;		/* A: requests that wait for a worker */
 };
 
@@ -31,6 +31,7 @@ struct pace {
 struct pace_ticket {
 	u64 start;
 	unsigned int cpu;		/* the caller's */
+	u32 cost_ns;			/* as expected */
 	bool first;			/* it was handed over with none pending */
 };
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Symmetric ciphers. A request runs in its caller, or as a job; they complete in any order. When
+ * Symmetric ciphers. A request runs in its caller, or on a worker; they complete in any order. When
  * workers have enough the caller computes, so no request is ever refused or backlogged here.
  *
  * The child usually answers at once. But the drivers for AES instructions are asynchronous on
@@ -13,6 +13,7 @@
 #include "compat.h"
 #include "instance.h"
 #include "pace.h"
+#include "tray.h"
 
 /* A transform's context. */
 struct cipher {
@@ -20,9 +21,9 @@ struct cipher {
 	struct pace paces[2];		/* for decrypting, and for encrypting */
 };
 
-/* A request's context. It belongs to the caller, and then to the job. */
+/* A request's context. It belongs to the caller, and then to a worker. */
 struct cipher_call {
-	struct kws_job job;
+	struct tray_item item;
 	struct pace_ticket ticket;
 	bool encrypt;
 	struct skcipher_request sub;	/* the child's; its context follows */
@@ -48,21 +49,21 @@ static void child_done_for_caller(KWS_CRYPTO_DONE_ARG *arg, int err)
 	skcipher_request_complete(kws_crypto_done_data(arg), err);
 }
 
-static void child_done_for_job(KWS_CRYPTO_DONE_ARG *arg, int err)
+static void child_done_for_worker(KWS_CRYPTO_DONE_ARG *arg, int err)
 {
 	if (err != -EINPROGRESS)
 		skcipher_request_complete(kws_crypto_done_data(arg), err);
 }
 
-static void cipher_job(struct kws_ctx *ctx, struct kws_job *job)
+void skcipher_compute(struct tray_item *item)
 {
-	struct cipher_call *call = container_of(job, struct cipher_call, job);
+	struct cipher_call *call = container_of(item, struct cipher_call, item);
 	struct skcipher_request *req = call->sub.base.data;
 	struct cipher *cipher = crypto_skcipher_ctx(crypto_skcipher_reqtfm(req));
 	int err;
 
 	pace_worker_starts(&cipher->paces[call->encrypt], &call->ticket);
-	err = call_child(cipher, req, call->encrypt, CRYPTO_TFM_REQ_MAY_BACKLOG, child_done_for_job);
+	err = call_child(cipher, req, call->encrypt, CRYPTO_TFM_REQ_MAY_BACKLOG, child_done_for_worker);
 	if (err == -EINPROGRESS || err == -EBUSY)
 		return;
 	/* Callbacks are written for a driver's softirq. */
@@ -83,9 +84,7 @@ static noinline int crypt_costly(struct cipher *cipher, struct skcipher_request 
 		call->ticket = ticket;
 		call->encrypt = encrypt;
 		call->sub.base.data = req;
-		kws_job_init(&call->job, cipher_job, NULL);
-		/* The job is new and the queue has no bound. */
-		WARN_ON_ONCE(kws_submit(pace_queue, &call->job));
+		tray_put(&call->item);
 		return -EINPROGRESS;
 	}
 	err = call_child(cipher, req, encrypt, 0, child_done_for_caller);
