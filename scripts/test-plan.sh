@@ -45,10 +45,11 @@ plan_usual() {
 	beside guest --kernel debug kunit torture device-faults device-cgroups:5 confine device device-fuzz samples \
 		load:10 leaks
 	beside guest --kernel newest kunit device cli-digests codec samples bench dm-formats:more dm-table:all \
-		dm-completion torture partition device-cgroups load:2
-	beside guest --kernel stock "${others[@]}" partition load:10 fallback kunit:kws_spare
+		dm-completion torture partition device-cgroups crypto-esp load:2
+	beside guest --kernel stock "${others[@]}" crypto-defer partition load:10 fallback kunit:kws_spare
 	beside guest --kernel stock "${commands[@]}"
-	beside guest --kernel 6.1 --cpus 3 --append preempt=none kunit device codec samples dm-stress load:2
+	beside guest --kernel 6.1 --cpus 3 --append preempt=none kunit device codec samples dm-stress \
+		crypto-defer load:2
 	beside models quick
 	for build in thread address plain sim; do
 		beside on_host "the hosted build works: $build" "$top/user-tools/tests/hosted" $build
@@ -99,6 +100,7 @@ plan_matrix() {
 	done
 	settle 0
 	guest --kernel native kunit device samples bench dm-formats torture:20 load:10
+	guest --kernel native crypto-{api,luks,esp}:all
 	guest --kernel stock --cpus 16 --nodes 2 kunit:kws_spawn kunit:kws_control torture:10
 	guest --kernel stock --cpus 64 --nodes 4 cli-topo kunit:kws_join
 }
@@ -133,6 +135,8 @@ plan_long() {
 	beside guest --kernel stock --cpus 4 dm-formats:all dm-stress:10
 	beside guest --kernel debug dm-formats:more dm-corrupt:all dm-table:all dm-stress:3 leaks
 	beside guest --kernel debug dm-completion:all leaks
+	beside guest --kernel debug --timeout 3600 crypto-{stress,defer}:all leaks
+	beside guest --kernel stock --cpus 4 crypto-{api,luks,esp,stress,defer}:all
 	for how in '' ,unreadable; do
 		beside must_fail dm-fatal:panic$how 300 'alive after good reads' 'not syncing: dm-verity device corrupted'
 		beside must_fail dm-fatal:restart$how 300 'alive after good reads' "system with command 'dm-verity device"

@@ -23,7 +23,8 @@
 #include "pace.h"
 
 /* A job, and moving the request and its data to another CPU, cost about this much. */
-#define CHEAP_NS		1500
+#define CHEAP_NS		1000
+#define MIN_GAP_NS		1500
 /* The most that a sleeping worker should need to start, and what counts as far too long. */
 #define WAKE_NS			(50 * NSEC_PER_USEC)
 #define LATE_NS			(500 * NSEC_PER_USEC)
@@ -122,7 +123,7 @@ static u32 count_request(struct pace *pace, struct pace_burst *burst, u64 now, b
 	u32 handed = READ_ONCE(burst->handed);
 	u64 cost = READ_ONCE(burst->cost_ns);
 	/* Between two packets lies the network stack; between two sectors, next to nothing. */
-	u64 gap = pace->ordered ? 3 * cost : max_t(u64, cost / 4, CHEAP_NS);
+	u64 gap = pace->ordered ? 3 * cost : max_t(u64, cost / 4, MIN_GAP_NS);
 
 	/* Waking a worker may take the caller longer than any such gap. */
 	if (handed && busy)

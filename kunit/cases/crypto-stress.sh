@@ -4,6 +4,7 @@
 . cases/tap
 # shellcheck source=kunit/cases/faults
 . cases/faults
+. cases/client-helpers
 . cases/crypto-helpers
 
 veritysetup() { "$origin/ref/veritysetup" "$@"; }
@@ -21,12 +22,36 @@ encrypt() {
 # While $1 is 1, every allocation by kws's threads fails, and so does making another thread.
 fail_allocations() {
 	local name
-	arm_fault_injection $(($1 * 100)) || return 0
+	arm_fault_injection $(($1 * 100)) || return
 	# shellcheck disable=SC2013 # these paths have no spaces
 	for name in $(grep -slE '^(kws|kthreadd)' /proc/[0-9]*/comm); do
 		# A spare thread may have ended since.
 		{ echo "$1" >"${name%comm}make-it-fail"; } 2>/dev/null || true
 	done
+}
+
+# starved COMMAND...: meanwhile another client's jobs sleep in every worker, and there can be no
+# more. That leaves only the threads in reserve.
+starved() {
+	local status=0
+	fail_allocations 1 || return
+	client_load shape=flood items=64 naps=1 item_us=600000000
+	client_call 0
+	eventually client_has begun "$(nproc)" && "$@" && below 64 $client/begun || status=1
+	fail_allocations 0
+	client_unload
+	return $status
+}
+
+# check_starved NAME COMMAND...
+check_starved() {
+	local name="$1, when kws can get no memory and no thread"
+	shift
+	if [ -d /sys/kernel/debug/failslab ]; then
+		check "$name" starved on_workers "$@"
+	else
+		skip "$name" "this kernel injects no faults"
+	fi
 }
 
 modprobe -qa brd dm-crypt dm-bufio
@@ -53,11 +78,10 @@ overflow() {
 probe fill pattern $((swap_mib << 20))
 mkdir groups && mount -t cgroup2 none groups && echo +memory >groups/cgroup.subtree_control &&
 	mkdir groups/small && echo 2M >groups/small/memory.max || exit
-fail_allocations 1
-check "swapping goes on when kws can get no memory and no thread" on_workers overflow
-fail_allocations 0
+check_starved "swapping goes on" overflow
+! thorough || check "swapping on workers" on_workers overflow
 echo 0 >$settings/eager
-check "and at the usual pace" overflow
+check "swapping at the usual pace" overflow
 echo 1 >$settings/eager
 
 # The whole machine: the low watermark of every zone becomes its size, so reclaim takes all it can.
@@ -97,7 +121,7 @@ aead_flow() { gcm 'kws(gcm(aes))' requests=300 flows=2; }
 # Readers, and flows of an AEAD, until the file "stop" appears.
 start_load() {
 	rm -f stop
-	probe random /dev/mapper/checked good 1 0 &
+	probe random /dev/mapper/checked good 1 0 2>complaints &
 	reader=$!
 	(until [ -e stop ]; do aead_flow || exit; done) &
 	flows=$!
@@ -109,7 +133,7 @@ load_ends() {
 	touch stop
 	wait $flows || return
 	wait $reader
-	case " $* " in *" $? "*) ;; *) false ;; esac
+	case " $* " in *" $? "*) ;; *) cat complaints && false ;; esac
 }
 
 repeat() {
@@ -130,9 +154,17 @@ freeze() {
 		echo freeze >/sys/power/state && echo none >/sys/power/pm_test
 }
 
-fail_allocations 1
-check "reads go on when kws can get no memory and no thread" on_workers progress
-fail_allocations 0
+check_starved "reads go on" progress
+
+# Its sender is a thread, so it has to be under way first. It sends for ten seconds or more.
+if [ -d /sys/kernel/debug/failslab ]; then
+	before=$(jobs_started)
+	gcm 'kws(gcm(aes))' requests=200 pause_us=50000 &
+	flows=$!
+	until [ "$(jobs_started)" -gt "$before" ] || ! kill -0 $flows; do usleep 50000; done
+	check_starved "an AEAD's flow goes on" wait $flows
+fi
+
 check "the load starts" start_load
 for eager in 1 0; do
 	echo $eager >$settings/eager
