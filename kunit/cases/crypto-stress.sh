@@ -156,13 +156,15 @@ freeze() {
 
 check_starved "reads go on" progress
 
-# Its sender is a thread, so it has to be under way first. It sends for ten seconds or more.
+has_sender() { grep -qsx sender /proc/[0-9]*/comm; }
+release_sender() { echo 0 >/sys/module/kws_crypto_load/parameters/hold && wait $flows; }
+
+# The sender is a thread, so it must be made first.
 if [ -d /sys/kernel/debug/failslab ]; then
-	before=$(jobs_started)
-	gcm 'kws(gcm(aes))' requests=200 pause_us=50000 &
+	gcm 'kws(gcm(aes))' hold=1 &
 	flows=$!
-	until [ "$(jobs_started)" -gt "$before" ] || ! kill -0 $flows; do usleep 50000; done
-	check_starved "an AEAD's flow goes on" wait $flows
+	eventually has_sender
+	check_starved "an AEAD's flow goes on" release_sender
 fi
 
 check "the load starts" start_load
