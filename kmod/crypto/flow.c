@@ -146,7 +146,9 @@ static void send_home(struct kws_item *done, int error)
 /* @body computes a struct flow_item. */
 int flows_init(kws_item_fn body)
 {
-	static const struct kws_queue_attr attr = { .flags = KWS_QUEUE_RECLAIM | KWS_QUEUE_HIGHPRI };
+	static const struct kws_queue_attr attr = {
+		.flags = KWS_QUEUE_RECLAIM | KWS_QUEUE_HIGHPRI,
+	};
 	char name[KWS_NAME_SIZE];
 	unsigned int cpu;
 

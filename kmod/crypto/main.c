@@ -9,7 +9,10 @@
 
 static int template_create(struct crypto_template *template, struct rtattr **attrs)
 {
-	struct instance_spec spec = { .template = template, .child = crypto_attr_alg_name(attrs[1]) };
+	struct instance_spec spec = {
+		.template = template,
+		.child = crypto_attr_alg_name(attrs[1]),
+	};
 	bool skcipher = !crypto_check_attr_type(attrs, CRYPTO_ALG_TYPE_SKCIPHER, &spec.mask);
 	bool aead = !crypto_check_attr_type(attrs, CRYPTO_ALG_TYPE_AEAD, &spec.mask);
 	int err = -EINVAL;
@@ -37,7 +40,9 @@ static struct crypto_template kws_template = {
 static int __init kws_crypto_init(void)
 {
 	/* No job waits for I/O, so devices that are stacked can share its thread in reserve. */
-	static const struct kws_queue_attr attr = { .flags = KWS_QUEUE_RECLAIM | KWS_QUEUE_HIGHPRI };
+	static const struct kws_queue_attr attr = {
+		.flags = KWS_QUEUE_RECLAIM | KWS_QUEUE_HIGHPRI,
+	};
 	int err = takeover_check();
 
 	if (err)

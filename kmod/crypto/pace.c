@@ -76,7 +76,8 @@ MODULE_PARM_DESC(backlog, "The most requests in flight for one key and direction
 
 int pace_init(struct pace *pace, bool ordered)
 {
-	*pace = (struct pace){ .ordered = ordered, .bursts = alloc_percpu(struct pace_burst) };
+	*pace = (struct pace){ .ordered = ordered };
+	pace->bursts = alloc_percpu(struct pace_burst);
 	return pace->bursts ? 0 : -ENOMEM;
 }
 

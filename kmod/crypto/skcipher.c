@@ -63,7 +63,8 @@ void skcipher_compute(struct tray_item *item)
 	int err;
 
 	pace_worker_starts(&cipher->paces[call->encrypt], &call->ticket);
-	err = call_child(cipher, req, call->encrypt, CRYPTO_TFM_REQ_MAY_BACKLOG, child_done_for_worker);
+	err = call_child(cipher, req, call->encrypt, CRYPTO_TFM_REQ_MAY_BACKLOG,
+			 child_done_for_worker);
 	if (err == -EINPROGRESS || err == -EBUSY)
 		return;
 	/* Callbacks are written for a driver's softirq. */
@@ -144,7 +145,8 @@ static int cipher_init(struct crypto_skcipher *tfm)
 	if (IS_ERR(child))
 		return PTR_ERR(child);
 	*cipher = (struct cipher){ .child = child };
-	crypto_skcipher_set_reqsize(tfm, sizeof(struct cipher_call) + crypto_skcipher_reqsize(child));
+	crypto_skcipher_set_reqsize(tfm,
+				    sizeof(struct cipher_call) + crypto_skcipher_reqsize(child));
 	err = pace_init(&cipher->paces[0], false) ?: pace_init(&cipher->paces[1], false);
 	if (err)
 		cipher_exit(tfm);

@@ -65,7 +65,7 @@ int takeover_check(void)
 	return 0;
 }
 
-static void wrap(struct crypto_template *template, const char *name)
+static void stand_in(struct crypto_template *template, const char *name)
 {
 	struct instance_spec spec = { .template = template, .child = name, .take_over = true };
 	int err;
@@ -115,7 +115,7 @@ void takeover_apply(struct crypto_template *template)
 	const char *list;
 
 	for (list = take_over; *list && !next_name(&list, name);)
-		wrap(template, name);
+		stand_in(template, name);
 	for (list = take_over; *list && !next_name(&list, name);)
 		report(name);
 }

@@ -53,19 +53,19 @@ self_tests_pass() {
 	local status
 	# Once without the tests, so that the child exists and they are of kws alone.
 	reload "take_over=$1" && unload || return
-	echo 0 >$testmgr/notests
+	echo 0 >"$testmgr/notests"
 	dmesg -c >/dev/null
 	on_workers modprobe kws_crypto eager=1 "take_over=$1"
 	status=$?
-	echo 1 >$testmgr/notests
-	[ $status -eq 0 ] && dmesg | grep -F "$1 is now kws-" && ! dmesg | grep 'alg: .*kws' &&
+	echo 1 >"$testmgr/notests"
+	[ "$status" -eq 0 ] && dmesg | grep -F "$1 is now kws-" && ! dmesg | grep 'alg: .*kws' &&
 		grep -A5 '^driver *: kws-' /proc/crypto | grep '^selftest *: passed'
 }
 
 names='xts(aes) rfc4106(gcm(aes))'
 ! thorough || names="$names cbc(aes) ctr(aes) adiantum(xchacha12,aes) gcm(aes) authenc(hmac(sha256),cbc(aes))
 	rfc7539esp(chacha20,poly1305) essiv(cbc(aes),sha256)"
-thorough || [ ! -e $testmgr/fuzz_iterations ] || echo 2 >$testmgr/fuzz_iterations
+thorough || [ ! -e "$testmgr/fuzz_iterations" ] || echo 2 >"$testmgr/fuzz_iterations"
 for name in $names; do
 	check "the kernel's self-tests pass on workers for $name" self_tests_pass "$name"
 done

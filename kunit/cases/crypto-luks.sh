@@ -24,10 +24,10 @@ close_volume() { cryptsetup close volume; }
 
 write_anew() {
 	head -c $((kib * 1024)) /dev/urandom >data &&
-		dd if=data of=$volume bs=128k oflag=direct conv=fsync
+		dd if=data of="$volume" bs=128k oflag=direct conv=fsync
 }
 
-reads_back() { dd if=$volume bs=128k count=$((kib / 128)) iflag=direct | cmp - data; }
+reads_back() { dd if="$volume" bs=128k count=$((kib / 128)) iflag=direct | cmp - data; }
 in_use() { [ "$(cat /sys/module/kws_crypto/refcnt)" -gt 0 ]; }
 
 # round_trip NAME ALGORITHM FORMAT-OPTION...
@@ -85,7 +85,7 @@ if thorough && modprobe -q dm-integrity; then
 	dd if=/dev/urandom of="$device" bs=4k seek=512 count=512 conv=fsync 2>/dev/null
 	reload eager=1 'take_over=gcm(aes)' && open_volume
 	dmesg -c >/dev/null
-	check "a damaged sector cannot be read" on_workers refuses dd if=$volume of=/dev/null bs=128k iflag=direct
+	check "a damaged sector cannot be read" on_workers refuses dd if="$volume" of=/dev/null bs=128k iflag=direct
 	check "and dm-crypt is told why" sh -c 'dmesg | grep "INTEGRITY AEAD ERROR"'
 	close_volume
 fi

@@ -37,10 +37,10 @@ starved() {
 	fail_allocations 1 || return
 	client_load shape=flood items=64 naps=1 item_us=600000000
 	client_call 0
-	eventually client_has begun "$(nproc)" && "$@" && below 64 $client/begun || status=1
+	eventually client_has begun "$(nproc)" && "$@" && below 64 "$client/begun" || status=1
 	fail_allocations 0
 	client_unload
-	return $status
+	return "$status"
 }
 
 # check_starved NAME COMMAND...
@@ -96,7 +96,7 @@ squeeze() {
 	until [ "$(swapped pswpout)" -gt $((out + 256)) ] || [ $((tries -= 1)) -eq 0 ]; do usleep 100000; done
 	echo "$minimum" >/proc/sys/vm/min_free_kbytes
 	echo "$scale" >/proc/sys/vm/watermark_scale_factor
-	[ $tries -gt 0 ]
+	[ "$tries" -gt 0 ]
 }
 
 ! thorough || check "the whole machine swaps" on_workers squeeze
@@ -131,20 +131,20 @@ start_load() {
 # load_ends STATUS...: the flows were right, and the reader ends with one of these.
 load_ends() {
 	touch stop
-	wait $flows || return
-	wait $reader
+	wait "$flows" || return
+	wait "$reader"
 	case " $* " in *" $? "*) ;; *) cat complaints && false ;; esac
 }
 
 repeat() {
-	for _ in $(seq $rounds); do
+	for _ in $(seq "$rounds"); do
 		"$@" && progress || return
 	done
 }
 
 hotplug() {
 	local online=/sys/devices/system/cpu/cpu1/online
-	echo 0 >$online && progress && echo 1 >$online
+	echo 0 >"$online" && progress && echo 1 >"$online"
 }
 
 suspend_device() { dmsetup suspend inner && dmsetup resume inner; }
@@ -157,7 +157,7 @@ freeze() {
 check_starved "reads go on" progress
 
 has_sender() { grep -qsx sender /proc/[0-9]*/comm; }
-release_sender() { echo 0 >/sys/module/kws_crypto_load/parameters/hold && wait $flows; }
+release_sender() { echo 0 >/sys/module/kws_crypto_load/parameters/hold && wait "$flows"; }
 
 # The sender is a thread, so it must be made first.
 if [ -d /sys/kernel/debug/failslab ]; then

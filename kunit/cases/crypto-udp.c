@@ -28,7 +28,7 @@ static struct mmsghdr messages[BATCH];
 static struct iovec vectors[BATCH];
 static long fixed_bytes;
 
-static long number(const char *text, long least, long most)
+static long parse(const char *text, long least, long most)
 {
 	char *end;
 	long value = strtol(text, &end, 10);
@@ -133,9 +133,9 @@ int main(int argc, char **argv)
 
 	if (argc < 5 || argc > 6 || inet_pton(AF_INET, argv[3], &address.sin_addr) != 1)
 		errx(2, "usage: crypto-udp FROM TO ADDRESS COUNT [BYTES]");
-	count = number(argv[4], 1, 100000000);
+	count = parse(argv[4], 1, 100000000);
 	if (argc == 6)
-		fixed_bytes = number(argv[5], sizeof(long), MAX_BYTES);
+		fixed_bytes = parse(argv[5], sizeof(long), MAX_BYTES);
 	sender = socket_in(argv[1]);
 	receiver = socket_in(argv[2]);
 	if (bind(receiver, (struct sockaddr *)&address, sizeof(address)) ||
