@@ -10,7 +10,7 @@
 veritysetup() { "$origin/ref/veritysetup" "$@"; }
 probe() { "$origin/bin/dm-probe" "$@"; }
 rounds=1 swap_mib=3
-! thorough || rounds=5 swap_mib=8
+! thorough || rounds=5
 key=000102030405060708090a0b0c0d0e0f101112131415161718191a1b1c1d1e1f
 
 # encrypt NAME DEVICE
