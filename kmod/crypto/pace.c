@@ -13,7 +13,8 @@
  *
  * A free CPU. It counts as "harm" if a worker starts late or keeps another task from its CPU, or
  * if a caller only waits for it. Work on a free CPU makes up for harm. Too much begins a "pause",
- * in which callers do all the work. Pauses double for as long as the harm comes back.
+ * in which callers do all the work. So does the sight of a caller on every CPU. Pauses double for
+ * as long as workers do little good between them.
  */
 #include <linux/moduleparam.h>
 #include <linux/percpu.h>
@@ -32,7 +33,8 @@
 
 #define MIN_PAUSE_NS		NSEC_PER_MSEC
 #define MAX_PAUSE_NS		(256 * NSEC_PER_MSEC)
-#define RELAPSE_NS		(5 * NSEC_PER_MSEC)
+/* So much work on free CPUs shows that the last pause was long enough. */
+#define ENOUGH_GAIN_NS		(2 * NSEC_PER_MSEC)
 
 /* Harm is in nanoseconds. No single request does enough to begin a pause. */
 #define HARM_CROWDED_MAX	(50 * NSEC_PER_USEC)
@@ -100,7 +102,8 @@ static void begin_pause(struct pace *pace)
 	/* This harm is from requests from before the pause. */
 	if (since < pause)
 		return;
-	pause = since < pause + RELAPSE_NS ? pause * 2 : pause / 4;
+	pause = READ_ONCE(pace->gain_ns) < ENOUGH_GAIN_NS ? pause * 2 : pause / 4;
+	WRITE_ONCE(pace->gain_ns, 0);
 	WRITE_ONCE(pace->pause_ns, clamp_t(u64, pause, MIN_PAUSE_NS, MAX_PAUSE_NS));
 	WRITE_ONCE(pace->paused_at, now);
 }
@@ -165,6 +168,20 @@ static bool pays(const struct pace *pace, u64 cost, u32 to_come, unsigned int pe
 	return to_come * cost > WAKE_NS + cost;
 }
 
+/* It stops at the first CPU that is not, so it is slow only just before a pause. */
+static bool all_are_callers(const struct pace *pace, const struct pace_ticket *ticket, u64 cost)
+{
+	unsigned int cpu;
+
+	for_each_online_cpu(cpu) {
+		u64 seen = READ_ONCE(per_cpu_ptr(pace->bursts, cpu)->last_seen);
+
+		if (cpu != ticket->cpu && (s64)(ticket->start - seen) > (s64)(cost + MIN_GAP_NS))
+			return false;
+	}
+	return true;
+}
+
 /**
  * pace_hand_over() - decide where a request runs
  * @pace: of its transform and direction
@@ -186,10 +203,12 @@ bool pace_hand_over(struct pace *pace, struct pace_ticket *ticket, bool underway
 	burst = per_cpu_ptr(pace->bursts, ticket->cpu);
 	cost = READ_ONCE(burst->cost_ns);
 	to_come = count_request(pace, burst, ticket->start, pending || underway);
-	hand_over = pending < pace_backlog &&
-		    (READ_ONCE(pace_eager) ||
-		     (!is_paused(pace, ticket->start) &&
-		      pays(pace, cost, to_come, pending, underway)));
+	hand_over = !is_paused(pace, ticket->start) && pays(pace, cost, to_come, pending, underway);
+	if (hand_over && !underway && all_are_callers(pace, ticket, cost)) {
+		begin_pause(pace);
+		hand_over = false;
+	}
+	hand_over = (hand_over || READ_ONCE(pace_eager)) && pending < pace_backlog;
 	WRITE_ONCE(burst->handed, hand_over ? READ_ONCE(burst->handed) + 1 : 0);
 	if (hand_over) {
 		WRITE_ONCE(burst->last_seen, ticket->start);
@@ -226,6 +245,8 @@ void pace_worker_starts(struct pace *pace, const struct pace_ticket *ticket)
 	/* On the caller's own CPU, the task that waits is likely to be the caller. */
 	if (ticket->cpu != raw_smp_processor_id())
 		harm += single_task_running() ? -weight : weight;
+	if (harm < 0 && READ_ONCE(pace->gain_ns) < ENOUGH_GAIN_NS)
+		WRITE_ONCE(pace->gain_ns, READ_ONCE(pace->gain_ns) + ticket->cost_ns);
 	add_harm(pace, harm);
 	atomic_dec(&pace->pending);
 }

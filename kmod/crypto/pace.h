@@ -23,6 +23,7 @@ struct pace {
 	struct pace_burst __percpu *bursts;	/* I */
 	u64 paused_at;			/* H */
 	u32 pause_ns;			/* H: nothing is handed over for so long after that */
+	u32 gain_ns;			/* H: work on free CPUs since then, up to a limit */
 	int harm;			/* H: see pace.c */
 	atomic_t pending;		/* A: requests that wait for a worker */
 };
