@@ -26,6 +26,8 @@
 struct mailbox {
 	struct llist_head items;	/* lock-free: newest first */
 	struct kws_job job;
+	struct kws_job stand_in;	/* the job's, which runs it */
+	unsigned int cpu;		/* constant */
 };
 
 /* These three are constant after flows_init(). */
@@ -120,9 +122,8 @@ static void call_back(struct flow_item *item)
 	flow_leave(flow);
 }
 
-static void empty_mailbox(struct kws_ctx *ctx, struct kws_job *job)
+static void call_all_back(struct mailbox *mailbox)
 {
-	struct mailbox *mailbox = container_of(job, struct mailbox, job);
 	struct llist_node *oldest = llist_reverse_order(llist_del_all(&mailbox->items));
 	struct flow_item *item, *next;
 
@@ -130,6 +131,27 @@ static void empty_mailbox(struct kws_ctx *ctx, struct kws_job *job)
 		call_back(item);
 		cond_resched();
 	}
+}
+
+static int stand_in(struct kws_ctx *ctx, struct kws_task *task)
+{
+	call_all_back(container_of(task, struct mailbox, stand_in.task));
+	return 0;
+}
+
+/* A busy flow keeps its home while that is offline. One other CPU must then do for all runs. */
+static void empty_mailbox(struct kws_ctx *ctx, struct kws_job *job)
+{
+	struct mailbox *mailbox = container_of(job, struct mailbox, job);
+	struct kws_job_attr attr = {};
+
+	if (unlikely(!cpu_active(mailbox->cpu))) {
+		attr.near = kws_on_cpu(cpumask_first(cpu_active_mask));
+		kws_job_init(&mailbox->stand_in, stand_in, &attr);
+		if (!kws_run(pace_queue, &mailbox->stand_in))
+			return;
+	}
+	call_all_back(mailbox);
 }
 
 static void send_home(struct kws_item *done, int error)
@@ -158,6 +180,7 @@ int flows_init(kws_item_fn body)
 	for_each_possible_cpu(cpu) {
 		struct kws_job_attr bound = { .near = kws_on_cpu(cpu) };
 
+		per_cpu_ptr(mailboxes, cpu)->cpu = cpu;
 		kws_job_init(&per_cpu_ptr(mailboxes, cpu)->job, empty_mailbox, &bound);
 	}
 	while (nr_streams < min_t(unsigned int, num_possible_cpus(), MAX_STREAMS)) {
